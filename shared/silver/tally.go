@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cupel-dev/cupel/shared/artifact"
+	"github.com/cupel-dev/cupel/shared/load"
 	"github.com/cupel-dev/cupel/shared/warehouse"
 )
 
@@ -33,8 +34,8 @@ func (p pass) tallySQL(tables []table, whole bool) string {
 		parts = append(parts, fmt.Sprintf("select 0, '%s', count(*) from cupel_ranked where repeated = 1", repeatsTag))
 	}
 	if whole && !slices.Contains(matches, matchSQL(nil)) {
-		parts = append(parts, fmt.Sprintf("select 0, '%s', count(*) from cupel_ranked i where load_id > %d and removal = 0\n"+
-			"  and case when %s then false else true end", unmatchedTag, p.after, strings.Join(matches, " or ")))
+		parts = append(parts, fmt.Sprintf("select 0, '%s', count(*) from %s i where %s and %s = 0\n"+
+			"  and case when %s then false else true end", unmatchedTag, p.bronze, p.condition(), load.RemovalSQL, strings.Join(matches, " or ")))
 	}
 	return strings.Join(parts, "\nunion all ")
 }

@@ -2,7 +2,6 @@ package silver
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/cupel-dev/cupel/shared/config"
 	"github.com/cupel-dev/cupel/shared/load"
@@ -44,38 +43,6 @@ func (p pass) condition() string {
 func createVersionsSQL(versions redshift.Relation) string {
 	return fmt.Sprintf(`create table %s (key_hash bigint, key_check integer, lane smallint, removal smallint, event_time timestamp, `+
 		`"sequence" %s, digest bigint, load_id bigint, data super) distkey (key_hash) sortkey (load_id)`, versions, load.SequenceType)
-}
-
-// rankSQL ranks the span's records, together with the stored versions of their
-// keys, in the temporary table cupel_ranked. Place 1 is the winner.
-//
-// Without lanes a key has one winner, and a stored version needs no data: if it
-// wins, nothing changes. With lanes a key has a winner in each, with its data,
-// so that any way of treating deletes can be worked out from them.
-func (p pass) rankSQL() string {
-	lane := "0"
-	if p.lanes {
-		lane = load.LaneSQL(p.stream)
-	}
-	candidates := fmt.Sprintf(`select primary_key, cast(%s as smallint) as lane, cast(%s as smallint) as removal,
-    event_time, nvl("sequence", '') as "sequence", %s as digest, load_id, data
-  from %s b where %s`, lane, load.RemovalSQL, load.DigestSQL, p.bronze, p.condition())
-	if p.after > 0 {
-		candidates += fmt.Sprintf(`
-  union all
-  select primary_key, %s, %s from %s v
-  join (select primary_key, %s from (select distinct primary_key from %s where %s) arrived) k
-    on v.key_hash = k.key_hash and v.key_check = k.key_check`, versionColumns, p.storedData(), p.versions, keyHashes, p.bronze, p.condition())
-	}
-	window := "over (partition by primary_key, lane order by " + newestFirst + ")"
-	repeated := []string{"lag(digest) " + window + " = digest", "lag(removal) " + window + " = removal"}
-	// An event that is sent again arrives at another time, where a change keeps its own.
-	if p.stream.Type == config.DynamoDB {
-		repeated = append(repeated, "lag(event_time) "+window+" = event_time")
-	}
-	return fmt.Sprintf("create temporary table cupel_ranked distkey (primary_key) as\n"+
-		"select primary_key, %s, data,\n  row_number() %s as place,\n  case when %s then 1 else 0 end as repeated\nfrom (\n  %s\n) candidates",
-		versionColumns, window, strings.Join(repeated, "\n    and "), candidates)
 }
 
 // won is the condition that a ranked record is new, and has won.

@@ -1,0 +1,115 @@
+package silver
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cupel-dev/cupel/shared/config"
+	"github.com/cupel-dev/cupel/shared/load"
+)
+
+// rankSQL ranks the span's records, together with the stored versions of their
+// keys, in the temporary table cupel_ranked. Place 1 is the winner.
+//
+// Without lanes a key has one winner, and a stored version needs no data: if it
+// wins, nothing changes. With lanes a key has a winner in each, with its data,
+// so that any way of treating deletes can be worked out from them.
+//
+// Time alone settles most keys. Those are not sorted, and give the table only
+// their new winner and the stored version that it beat.
+func (p pass) rankSQL() string {
+	parts := []string{p.settledSQL(), p.tiedSQL()}
+	if p.after > 0 && !p.lanes {
+		parts = append(parts, fmt.Sprintf(`select primary_key, lane, cast(null as smallint), held, cast(null as %s), cast(null as bigint),
+  cast(%d as bigint), cast(null as super), 2, 0
+from rivals where tied = 0 and held is not null`, load.SequenceType, p.after))
+	}
+	return fmt.Sprintf("create temporary table cupel_ranked distkey (primary_key) as\nwith rivals as (\n%s\n)\n%s",
+		p.rivalsSQL(), strings.Join(parts, "\nunion all\n"))
+}
+
+// rivalsSQL finds the keys and lanes that have several versions, with the latest's
+// time, and as held the time of a stored one that is not the latest. They are
+// tied if some are alike, or with lanes if one is stored, and must then be sorted in full.
+func (p pass) rivalsSQL() string {
+	const window = "over (partition by primary_key, lane order by event_time desc)"
+	var digest, storedDigest string
+	ties := []string{"lag(event_time) " + window + " = event_time"}
+	if !p.repeatsKeepTime() {
+		digest, storedDigest = ", "+load.DigestSQL+" as digest", ", digest"
+		ties = append(ties, "lag(digest) "+window+" = digest")
+	}
+	if p.lanes {
+		ties = append(ties, "held is not null")
+	}
+	versions := fmt.Sprintf("select primary_key, %s as lane, event_time, cast(null as timestamp) as held%s from %s b where %s",
+		p.laneSQL(), digest, p.bronze, p.condition())
+	if p.after > 0 {
+		keys := fmt.Sprintf("select distinct primary_key from %s where %s", p.bronze, p.condition())
+		versions += fmt.Sprintf("\n      union all\n      select primary_key, lane, event_time, event_time%s from %s", storedDigest, p.storedSQL(keys))
+	}
+	return fmt.Sprintf(`  select primary_key, lane, max(newer) as latest, max(held) as held, max(tie) as tied
+  from (
+    select primary_key, lane, held, lag(event_time) %s as newer,
+      case when %s then 1 else 0 end as tie
+    from (
+      %s
+    ) versions
+  ) ordered
+  where newer is not null or tie = 1 group by primary_key, lane`, window, strings.Join(ties, " or "), versions)
+}
+
+// settledSQL returns the records that have no rival, or win by their time.
+func (p pass) settledSQL() string {
+	return fmt.Sprintf("select %s, cast(1 as bigint) as place, 0 as repeated\nfrom %s and (tied is null or tied = 0 and event_time = latest)",
+		p.recordSQL(), p.withRivalsSQL("left join"))
+}
+
+// tiedSQL sorts all the versions of the tied rivals.
+func (p pass) tiedSQL() string {
+	candidates := fmt.Sprintf("select %s\n  from %s and tied = 1", p.recordSQL(), p.withRivalsSQL("join"))
+	if p.after > 0 {
+		candidates += fmt.Sprintf("\n  union all\n  select primary_key, %s, %s from %s",
+			versionColumns, p.storedData(), p.storedSQL("select distinct primary_key from rivals where tied = 1"))
+	}
+	window := "over (partition by primary_key, lane order by " + newestFirst + ")"
+	repeated := []string{"lag(digest) " + window + " = digest", "lag(removal) " + window + " = removal"}
+	if p.repeatsKeepTime() {
+		repeated = append(repeated, "lag(event_time) "+window+" = event_time")
+	}
+	return fmt.Sprintf("select primary_key, %s, data,\n  row_number() %s,\n  case when %s then 1 else 0 end\nfrom (\n  %s\n) candidates",
+		versionColumns, window, strings.Join(repeated, "\n    and "), candidates)
+}
+
+// repeatsKeepTime is true of changes. An event that is sent again arrives at another time.
+func (p pass) repeatsKeepTime() bool { return p.stream.Type == config.DynamoDB }
+
+func (p pass) laneSQL() string {
+	if p.lanes {
+		return "cast(" + load.LaneSQL(p.stream) + " as smallint)"
+	}
+	return "cast(0 as smallint)"
+}
+
+// recordSQL lists the key, versionColumns and data of the bronze row b.
+func (p pass) recordSQL() string {
+	return fmt.Sprintf(`b.primary_key, %s as lane, cast(%s as smallint) as removal,
+    event_time, nvl("sequence", '') as "sequence", %s as digest, load_id, data`, p.laneSQL(), load.RemovalSQL, load.DigestSQL)
+}
+
+// withRivalsSQL returns a FROM clause's tail that joins the span's records to their rivals.
+func (p pass) withRivalsSQL(join string) string {
+	on := "r.rival = b.primary_key"
+	if p.lanes {
+		on += " and r.rival_lane = " + p.laneSQL()
+	}
+	return fmt.Sprintf("%s b %s (select primary_key as rival, lane as rival_lane, latest, tied from rivals) r on %s\n  where %s",
+		p.bronze, join, on, p.condition())
+}
+
+// storedSQL returns a FROM item of the stored versions of the keys that a query gives.
+func (p pass) storedSQL(keys string) string {
+	return fmt.Sprintf(`%s v
+  join (select primary_key, %s from (%s) keys) k
+    on v.key_hash = k.key_hash and v.key_check = k.key_check`, p.versions, keyHashes, keys)
+}
