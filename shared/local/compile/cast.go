@@ -100,8 +100,8 @@ func (c *compiler) withoutPadding(v value) value {
 	case v.constant:
 		return stringConstant(strings.TrimRight(v.text, " ")).as(v.typ)
 	}
-	// The test is far cheaper than rtrim.
-	v = c.reuse(v.typ, "CASE WHEN suffix(%[1]s, ' ') THEN rtrim(%[1]s, ' ') ELSE %[1]s END", v)
+	// The test is cheaper than the call.
+	v = c.reuse(v.typ, "CASE WHEN suffix(%[1]s, ' ') THEN rs_unpadded(%[1]s) ELSE %[1]s END", v)
 	v.unpadded = true
 	return v
 }
@@ -236,6 +236,6 @@ func (c *compiler) assign(v value, column Column) value {
 		return v
 	}
 	// Blanks that do not fit are dropped.
-	return c.reuse(to, "CASE WHEN strlen(%[1]s) > %[2]s THEN CASE WHEN strlen(rtrim(%[1]s, ' ')) > %[2]s THEN error(%[3]s) ELSE rs_cut(%[1]s, %[2]s) END ELSE %[1]s END",
+	return c.reuse(to, "CASE WHEN strlen(%[1]s) > %[2]s THEN CASE WHEN strlen(rs_unpadded(%[1]s)) > %[2]s THEN error(%[3]s) ELSE rs_cut(%[1]s, %[2]s) END ELSE %[1]s END",
 		v, intConstant(to.Length), stringConstant(tooLong))
 }

@@ -8,7 +8,7 @@ import (
 
 // superFunctions are the JSON and type information functions.
 func superFunctions() map[string]function {
-	const exact = "NOT contains(%[1]s, 'e') AND (ascii(%[1]s) BETWEEN 45 AND 57)"
+	exact := superTests["number"] + " AND NOT contains(%[1]s, 'e')"
 	whole := func(t string) function {
 		return superTest(exact + " AND NOT contains(%[1]s, '.') AND TRY_CAST(%[1]s AS " + t + ") IS NOT NULL")
 	}
@@ -40,9 +40,9 @@ func superFunctions() map[string]function {
 		"is_object":         superTest(superTests["object"]),
 		"is_boolean":        superTest(superTests["boolean"]),
 		"is_varchar":        superTest(superTests["string"]),
-		"is_char":           superTest("ascii(%[1]s) = 34 AND strlen(%[1]s) = length(%[1]s)"),
+		"is_char":           superTest(superTests["string"] + " AND strlen(%[1]s) = length(%[1]s)"),
 		"is_scalar":         superTest("ascii(%s) NOT IN (91, 110, 123)"),
-		"is_float":          superTest("contains(%[1]s, 'e') AND (ascii(%[1]s) BETWEEN 45 AND 57)"),
+		"is_float":          superTest(superTests["number"] + " AND contains(%[1]s, 'e')"),
 		"is_decimal":        superTest(exact),
 		"is_bigint":         whole("BIGINT"),
 		"is_integer":        whole("INTEGER"),
@@ -77,9 +77,7 @@ func superTest(test string) function {
 
 func jsonTypeOf(c *call) value {
 	v := c.superArg(0)
-	result := c.reuse(varchar(len("boolean")),
-		"CASE ascii(%[1]s) WHEN 34 THEN 'string' WHEN 123 THEN 'object' WHEN 91 THEN 'array' WHEN 110 THEN 'null' "+
-			"ELSE CASE WHEN ascii(%[1]s) <= 57 THEN 'number' WHEN %[1]s IS NOT NULL THEN 'boolean' END END", v)
+	result := typed(varchar(len("boolean")), "rs_type_of(%s)", v)
 	result.typeOf, result.unpadded = v.sql, true
 	return result
 }

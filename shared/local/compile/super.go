@@ -10,9 +10,10 @@ import (
 )
 
 // superTests holds, for each of JSON_TYPEOF's answers, a test of a SUPER value's first character.
+// DuckDB's ascii would read all of the value.
 var superTests = map[string]string{
-	"string": "(ascii(%s) = 34)", "number": "(ascii(%s) BETWEEN 45 AND 57)", "boolean": "(%s IN ('true', 'false'))",
-	"array": "(ascii(%s) = 91)", "object": "(ascii(%s) = 123)", "null": "(%s = 'null')",
+	"string": `prefix(%[1]s, '"')`, "number": "(%[1]s BETWEEN '-' AND ':')", "boolean": "(%[1]s IN ('true', 'false'))",
+	"array": "prefix(%[1]s, '[')", "object": "prefix(%[1]s, '{')", "null": "(%[1]s = 'null')",
 }
 
 func superIs(jsonType string, sql string) string { return fmt.Sprintf(superTests[jsonType], sql) }
@@ -25,34 +26,25 @@ func (c *compiler) withoutNull(v value) value {
 	return c.reuse(v.typ, "nullif(%s, 'null')", v)
 }
 
-// unquoted returns the text of a SUPER value that is known to be a string.
-func unquoted(v value) value {
-	return typed(longText, `CASE WHEN contains(%[1]s, '\') OR strlen(%[1]s) > %[2]d THEN rs_cut(rs_unquote(%[1]s), %[2]d) ELSE %[1]s[2:-2] END`,
-		v, redshift.MaxVarcharBytes)
-}
-
 func (c *compiler) superText(v value) value {
 	c.assumes("cast_super_null_on_error", "on")
-	result := c.share([]value{v}, func(v []value) value {
-		return typed(longText, "CASE WHEN %s THEN %s WHEN %s THEN %s END", superIs("string", v[0].sql), unquoted(v[0]), superIs("number", v[0].sql), v[0])
-	})
+	result := typed(longText, "rs_super_text(%s)", v)
 	result.textOf = v.sql
 	return result
 }
 
-// compareWithText compares a SUPER value with text, without a call into Go for most rows.
+// compareWithText compares a SUPER value with text.
 func (c *compiler) compareWithText(op string, v, other value) value {
 	if op == "=" && other.textOf == v.sql {
-		return c.reuse(boolean, "CASE WHEN ascii(%[1]s) = 34 THEN strlen(%[1]s) <= %[2]s OR strlen(rtrim(rs_unquote(%[1]s), ' ')) <= %[2]s WHEN ascii(%[1]s) <= 57 THEN false END",
-			v, intConstant(redshift.MaxVarcharBytes))
+		return c.reuse(boolean, "CASE WHEN "+superTests["string"]+" THEN strlen(%[1]s) <= %[2]s OR strlen(rs_unpadded(rs_unquote(%[1]s))) <= %[2]s "+
+			"WHEN "+superTests["number"]+" THEN false END", v, intConstant(redshift.MaxVarcharBytes))
 	}
 	// A blank stands for a value that is not a string, since no key is one.
 	mismatch := "NULL"
 	if op == "=" || op == "<>" {
 		mismatch = "' '"
 	}
-	key := c.reuse(longText, `CASE WHEN ascii(%[1]s) = 34 THEN CASE WHEN contains(%[1]s, '\') OR suffix(%[1]s, ' "') `+
-		`THEN rtrim(rs_unquote(%[1]s), ' ') ELSE %[1]s[2:-2] END WHEN %[1]s <> 'null' THEN `+mismatch+" END", v)
+	key := c.reuse(longText, "CASE WHEN "+superTests["string"]+" THEN rs_unpadded(rs_unquote(%[1]s)) WHEN %[1]s <> 'null' THEN "+mismatch+" END", v)
 	return typed(boolean, "(%s %s %s)", key, op, c.key(other))
 }
 
@@ -74,7 +66,7 @@ func (c *compiler) fromSuper(v value, to redshift.Type) value {
 		case k.IsFloat():
 			otherwise = fmt.Sprintf("TRY_CAST(%s AS %s)", v, storage(to))
 		}
-		return typed(to, "CASE WHEN %s THEN %s ELSE %s END", superIs("string", v.sql), c.readText(unquoted(v), to, "try_"), otherwise)
+		return typed(to, "CASE WHEN %s THEN %s ELSE %s END", superIs("string", v.sql), c.readText(c.superText(v), to, "try_"), otherwise)
 	})
 }
 

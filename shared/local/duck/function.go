@@ -12,8 +12,8 @@ import (
 // function is a Go function that SQL can call. A NULL argument gives NULL.
 type function struct {
 	config duckdb.ScalarFuncConfig
-	// start returns what computes a row into the result, for one chunk of rows.
-	start func(result *vector) func(*args) error
+	// fill computes a chunk of rows into the result.
+	fill func(a *args, result *vector, lax bool) error
 	// lax makes the result NULL where the function fails.
 	lax bool
 }
@@ -32,7 +32,7 @@ func (f *function) run(_ context.Context, state *duckdb.ChunkIteratorState) (err
 		}
 	}()
 	input, result := state.GetInputChunk(), vectorOf(state.GetResultVector())
-	a := &args{columns: make([]vector, input.ColumnCount())}
+	a := &args{columns: make([]vector, input.ColumnCount()), rows: input.GetSize()}
 	for i := range a.columns {
 		column, err := input.GetVector(i)
 		if err != nil {
@@ -41,36 +41,21 @@ func (f *function) run(_ context.Context, state *duckdb.ChunkIteratorState) (err
 		a.columns[i] = vectorOf(column)
 	}
 	defer result.flush()
-	compute := f.start(&result)
-	for a.row = range input.GetSize() {
-		if a.hasNull() {
-			result.setNull(a.row)
-		} else if err := compute(a); err != nil {
-			if !f.lax && !errors.Is(err, errNull) {
-				return err
-			}
-			result.setNull(a.row)
-		}
+	for i := range a.columns {
+		result.takeNulls(&a.columns[i], a.rows)
 	}
-	return nil
+	return f.fill(a, &result, f.lax)
 }
 
 // args is a function's arguments for one row.
 type args struct {
-	columns []vector
-	row     int
+	columns   []vector
+	row, rows int
 }
 
-func (a *args) hasNull() bool {
-	for i := range a.columns {
-		if a.columns[i].isNull(a.row) {
-			return true
-		}
-	}
-	return false
-}
+func (a *args) text(i int) string { return a.columns[i].text(a.row) }
 
-func arg[T datum](a *args, i int) T { return get[T](&a.columns[i], a.row) }
+func (a *args) number(i int) int64 { return fixed[int64](&a.columns[i], a.row) }
 
 // functions holds functions by name. In SQL each name has the prefix rs_.
 type functions map[string]*function
@@ -78,9 +63,9 @@ type functions map[string]*function
 // errNull makes a function's result NULL.
 var errNull = errors.New("null")
 
-// datum is a Go type that stands for one of DuckDB's.
+// datum is a Go type that stands for one of DuckDB's. Only a result is a list, in which "" is NULL.
 type datum interface {
-	string | int64 | float64 | bool | []byte | time.Time | duckdb.Interval
+	string | int64 | float64 | bool | []byte | time.Time | duckdb.Interval | []string
 }
 
 func typeOf[T datum]() duckdb.TypeInfo {
@@ -98,43 +83,65 @@ func typeOf[T datum]() duckdb.TypeInfo {
 		t = duckdb.TYPE_TIMESTAMP
 	case duckdb.Interval:
 		t = duckdb.TYPE_INTERVAL
+	case []string:
+		info, _ := duckdb.NewListInfo(typeOf[string]()) // It fails only for nil.
+		return info
 	}
 	info, _ := duckdb.NewTypeInfo(t) // It fails only for nested types.
 	return info
 }
 
+// cleanup, if it is set, is called at the end of a chunk of rows.
+type cleanup func()
+
 // byChunk defines a function that keeps state from row to row: start is called for each chunk of them.
-func byChunk[R datum](start func() func(*args) (R, error), params ...duckdb.TypeInfo) *function {
+func byChunk[R datum](start func(*cleanup) func(*args) (R, error), params ...duckdb.TypeInfo) *function {
 	return &function{
 		// Special handling only stops the driver from looking for NULLs again.
 		config: duckdb.ScalarFuncConfig{InputTypeInfos: params, ResultTypeInfo: typeOf[R](), SpecialNullHandling: true},
-		start: func(result *vector) func(*args) error {
-			compute := start()
-			return func(a *args) error {
-				value, err := compute(a)
-				if err == nil {
-					set(result, a.row, value)
+		fill: func(a *args, result *vector, lax bool) error {
+			var done cleanup
+			compute, set := start(&done), setter[R]()
+			for a.row = range a.rows {
+				if result.isNull(a.row) {
+					continue
 				}
-				return err
+				switch value, err := compute(a); {
+				case err == nil:
+					set(result, a.row, value)
+				case lax || errors.Is(err, errNull):
+					result.setNull(a.row)
+				default:
+					return err
+				}
 			}
+			if done != nil {
+				done()
+			}
+			return nil
 		},
 	}
 }
 
 func byRow[R datum](compute func(*args) (R, error), params ...duckdb.TypeInfo) *function {
-	return byChunk(func() func(*args) (R, error) { return compute }, params...)
+	return byChunk(func(*cleanup) func(*args) (R, error) { return compute }, params...)
 }
 
 func of1[A, R datum](f func(A) (R, error)) *function {
-	return byRow(func(a *args) (R, error) { return f(arg[A](a, 0)) }, typeOf[A]())
+	first := getter[A]()
+	return byRow(func(a *args) (R, error) { return f(first(&a.columns[0], a.row)) }, typeOf[A]())
 }
 
 func of2[A, B, R datum](f func(A, B) (R, error)) *function {
-	return byRow(func(a *args) (R, error) { return f(arg[A](a, 0), arg[B](a, 1)) }, typeOf[A](), typeOf[B]())
+	first, second := getter[A](), getter[B]()
+	return byRow(func(a *args) (R, error) { return f(first(&a.columns[0], a.row), second(&a.columns[1], a.row)) }, typeOf[A](), typeOf[B]())
 }
 
 func of3[A, B, C, R datum](f func(A, B, C) (R, error)) *function {
-	return byRow(func(a *args) (R, error) { return f(arg[A](a, 0), arg[B](a, 1), arg[C](a, 2)) }, typeOf[A](), typeOf[B](), typeOf[C]())
+	first, second, third := getter[A](), getter[B](), getter[C]()
+	return byRow(func(a *args) (R, error) {
+		return f(first(&a.columns[0], a.row), second(&a.columns[1], a.row), third(&a.columns[2], a.row))
+	}, typeOf[A](), typeOf[B](), typeOf[C]())
 }
 
 func pure1[A, R datum](f func(A) R) *function {

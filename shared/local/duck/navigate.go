@@ -1,63 +1,59 @@
 package duck
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/cupel-dev/cupel/shared/internal/scan"
 	"github.com/cupel-dev/cupel/shared/local/super"
 )
 
-// findPaths scans a value for the paths that its second argument lists, and
-// joins what it finds with separators.
-func findPaths() *function {
-	return byChunk(func() func(*args) (string, error) {
+// pathFunction scans a value for the paths that its second argument lists.
+func pathFunction[R datum](result func(found []string) (R, error)) *function {
+	return byChunk(func(*cleanup) func(*args) (R, error) {
 		var spec string
 		var paths *super.Paths
-		var found []string
-		var out []byte
-		return func(a *args) (string, error) {
-			if wanted := arg[string](a, 1); paths == nil || wanted != spec {
-				spec = strings.Clone(wanted)
-				paths = super.NewPaths(spec)
-				found = make([]string, paths.Len())
+		return func(a *args) (R, error) {
+			if wanted := a.text(1); paths == nil || wanted != spec {
+				spec, paths = wanted, super.NewPaths(strings.Clone(wanted))
 			}
-			paths.Find(arg[string](a, 0), found)
-			out = out[:0]
-			for _, value := range found {
-				out = append(append(out, value...), super.Separator...)
-			}
-			return separated(out)
+			return result(paths.Find(a.text(0)))
 		}
 	}, typeOf[string](), typeOf[string]())
 }
 
-// findManyPaths is volatile only so that DuckDB never copies the call into a
+func findPath() *function {
+	return pathFunction(func(found []string) (string, error) { return present(found[0], nil) })
+}
+
+// findPaths is volatile only so that DuckDB never copies the call into a
 // filter, where it would run once for each use of each path.
-func findManyPaths() *function {
-	f := findPaths()
+func findPaths() *function {
+	f := pathFunction(func(found []string) ([]string, error) { return found, nil })
 	f.config.Volatile = true
 	return f
 }
 
-// separated returns values that each end in a separator, less the last one. With none it gives NULL.
-func separated(values []byte) (string, error) {
-	return present(strings.TrimSuffix(scan.View(values), super.Separator), nil)
+// lister defines a function that lists parts of a value, and gives NULL if there are none.
+func lister(appendParts func(parts []string, value string) []string) *function {
+	return byChunk(func(*cleanup) func(*args) ([]string, error) {
+		var parts []string
+		return func(a *args) ([]string, error) {
+			if parts = appendParts(parts[:0], a.text(0)); len(parts) == 0 {
+				return nil, errNull
+			}
+			return parts, nil
+		}
+	}, typeOf[string]())
 }
 
-// listElements joins an array's elements with separators.
-func listElements(array string) (string, error) {
-	out := make([]byte, 0, len(array))
-	for element := range super.Elements(array) {
-		out = append(append(out, element...), super.Separator...)
-	}
-	return separated(out)
+func appendElements(parts []string, array string) []string {
+	return slices.AppendSeq(parts, super.Elements(array))
 }
 
-// listMembers joins an object's members with separators, each as an array of its key and value.
-func listMembers(object string) (string, error) {
-	var out []byte
+// appendMembers gives each member as an array of its key and value.
+func appendMembers(parts []string, object string) []string {
 	for key, value := range super.Members(object) {
-		out = append(append(out, super.Array([]string{key, value})...), super.Separator...)
+		parts = append(parts, super.Array([]string{key, value}))
 	}
-	return separated(out)
+	return parts
 }

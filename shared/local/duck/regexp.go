@@ -2,6 +2,7 @@ package duck
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -19,10 +20,10 @@ const (
 
 // regexpFunction takes text, a pattern and its parameters, and then others, the position first.
 func regexpFunction[R datum](run func(re *scalar.Regexp, text string, position int64, a *args) (R, error), others ...duckdb.TypeInfo) *function {
-	return byChunk(func() func(*args) (R, error) {
+	return byChunk(func(*cleanup) func(*args) (R, error) {
 		compiled := map[[2]string]*scalar.Regexp{}
 		return func(a *args) (result R, err error) {
-			key := [2]string{arg[string](a, patternArg), arg[string](a, parametersArg)}
+			key := [2]string{a.text(patternArg), a.text(parametersArg)}
 			re := compiled[key]
 			if re == nil {
 				if re, err = scalar.NewRegexp(strings.Clone(key[0]), key[1]); err != nil {
@@ -30,9 +31,36 @@ func regexpFunction[R datum](run func(re *scalar.Regexp, text string, position i
 				}
 				compiled[key] = re
 			}
-			return run(re, arg[string](a, textArg), arg[int64](a, positionArg), a)
+			return run(re, a.text(textArg), a.number(positionArg), a)
 		}
 	}, append([]duckdb.TypeInfo{typeOf[string](), typeOf[string](), typeOf[string]()}, others...)...)
+}
+
+// matchers holds a pool for each constant pattern, since a Matcher grows quicker with use.
+var matchers sync.Map
+
+// matchFunction takes text, a constant pattern, and whether to ignore case.
+func matchFunction() *function {
+	type key struct {
+		pattern    string
+		ignoreCase bool
+	}
+	return byChunk(func(done *cleanup) func(*args) (bool, error) {
+		var matcher *scalar.Matcher
+		return func(a *args) (_ bool, err error) {
+			if matcher == nil {
+				wanted := key{strings.Clone(a.text(patternArg)), fixed[bool](&a.columns[parametersArg], a.row)}
+				pool, _ := matchers.LoadOrStore(wanted, new(sync.Pool))
+				if matcher, _ = pool.(*sync.Pool).Get().(*scalar.Matcher); matcher == nil {
+					if matcher, err = scalar.NewMatcher(wanted.pattern, wanted.ignoreCase); err != nil {
+						return false, err
+					}
+				}
+				*done = func() { pool.(*sync.Pool).Put(matcher) }
+			}
+			return matcher.Matches(a.text(textArg)), nil
+		}
+	}, typeOf[string](), typeOf[string](), typeOf[bool]())
 }
 
 func regexpCount(re *scalar.Regexp, text string, position int64, _ *args) (int64, error) {
@@ -40,11 +68,11 @@ func regexpCount(re *scalar.Regexp, text string, position int64, _ *args) (int64
 }
 
 func regexpReplace(re *scalar.Regexp, text string, position int64, a *args) (string, error) {
-	return re.Replace(text, arg[string](a, positionArg+1), position)
+	return re.Replace(text, a.text(positionArg+1), position)
 }
 
 func regexpInstr(re *scalar.Regexp, text string, position int64, a *args) (int64, error) {
-	occurrence, afterMatch := arg[int64](a, positionArg+1), arg[int64](a, positionArg+2) != 0
+	occurrence, afterMatch := a.number(positionArg+1), a.number(positionArg+2) != 0
 	from, to, err := re.Locate(text, position, occurrence)
 	if from < 0 {
 		return 0, err
@@ -56,7 +84,7 @@ func regexpInstr(re *scalar.Regexp, text string, position int64, a *args) (int64
 }
 
 func regexpSubstr(re *scalar.Regexp, text string, position int64, a *args) (string, error) {
-	occurrence := arg[int64](a, positionArg+1)
+	occurrence := a.number(positionArg + 1)
 	if occurrence < 1 || occurrence > int64(max(utf8.RuneCountInString(text), 1)) {
 		return "", errNull
 	}

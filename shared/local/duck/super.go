@@ -8,7 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/cupel-dev/cupel/shared/local/scalar"
 	"github.com/cupel-dev/cupel/shared/local/super"
+	"github.com/cupel-dev/cupel/shared/redshift"
 )
 
 // Letters that switch on the options of rs_json_parse.
@@ -20,14 +22,16 @@ const (
 
 func superFunctions() functions {
 	return functions{
-		"path":     findPaths(),
-		"paths":    findManyPaths(),
-		"elements": of1(listElements),
-		"members":  of1(listMembers),
+		"path":     findPath(),
+		"paths":    findPaths(),
+		"elements": lister(appendElements),
+		"members":  lister(appendMembers),
 		"element":  of2(func(array string, index int64) (string, error) { return present(super.Element(array, index), nil) }),
 
 		"quote":       pure1(super.Quote),
 		"unquote":     pure1(super.Unquote),
+		"super_text":  of1(superText),
+		"type_of":     pure1(super.TypeOf),
 		"super_float": pure1(super.Float),
 		"key":         of1(func(value string) (string, error) { return present(super.Key(value), nil) }),
 		"operate":     of3(func(op, a, b string) (string, error) { return present(super.Operate(op, a, b)) }),
@@ -65,6 +69,17 @@ func present(value string, err error) (string, error) {
 		return "", errNull
 	}
 	return value, err
+}
+
+// superText casts a value to the longest VARCHAR.
+func superText(value string) (string, error) {
+	switch {
+	case super.IsString(value):
+		return scalar.Cut(super.Unquote(value), redshift.MaxVarcharBytes), nil
+	case super.IsNumber(value):
+		return value, nil
+	}
+	return "", errNull
 }
 
 func parseJSON(json, letters string) (string, error) {

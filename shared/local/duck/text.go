@@ -30,7 +30,7 @@ func conversions() functions {
 		"timetz":      of2(parseTimeTZ),
 		"interval":    of1(parseInterval),
 	}) {
-		all[name], all["try_"+name] = f, &function{config: f.config, start: f.start, lax: true}
+		all[name], all["try_"+name] = f, &function{config: f.config, fill: f.fill, lax: true}
 	}
 	return all
 }
@@ -40,6 +40,7 @@ func textFunctions() functions {
 	return functions{
 		"float_text":    pure2(func(f float64, digits int64) string { return scalar.FormatFloat(f, int(digits)) }),
 		"cut":           pure2(func(text string, size int64) string { return scalar.Cut(text, int(size)) }),
+		"unpadded":      pure1(func(text string) string { return strings.TrimRight(text, " ") }),
 		"initcap":       pure1(scalar.Initcap),
 		"quote_ident":   pure1(scalar.QuoteIdent),
 		"soundex":       pure1(scalar.Soundex),
@@ -58,6 +59,7 @@ func textFunctions() functions {
 		"farm64": pure1(func(data []byte) int64 { return int64(farm.Fingerprint64(data)) }),
 		"fnv":    of3(fnv),
 
+		"matches":        matchFunction(),
 		"regexp_count":   regexpFunction(regexpCount, number),
 		"regexp_instr":   regexpFunction(regexpInstr, number, number, number),
 		"regexp_substr":  regexpFunction(regexpSubstr, number, number),

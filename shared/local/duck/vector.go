@@ -24,6 +24,8 @@ type vector struct {
 	valid unsafe.Pointer
 	// long holds the text that has been set and does not fit its cells, until flush.
 	long *longTexts
+	// items holds those of the lists that have been set, until flush.
+	items *[]string
 }
 
 // longTexts is texts one after another, and the row of each.
@@ -32,7 +34,10 @@ type longTexts struct {
 	rows []int
 }
 
-var spareTexts = sync.Pool{New: func() any { return new(longTexts) }}
+var (
+	spareTexts = sync.Pool{New: func() any { return new(longTexts) }}
+	spareItems = sync.Pool{New: func() any { return new([]string) }}
+)
 
 // flushBytes of waiting text make a call into C cheap, and still fit the processor's cache.
 const flushBytes = 256 << 10
@@ -40,7 +45,10 @@ const flushBytes = 256 << 10
 func vectorOf(v duckdb.Vector) vector {
 	// The driver does not export the handle.
 	pointer := reflect.ValueOf(v).FieldByName("v").Elem().FieldByName("vec").FieldByName("Ptr")
-	handle := mapping.Vector{Ptr: pointer.UnsafePointer()}
+	return vectorAt(mapping.Vector{Ptr: pointer.UnsafePointer()})
+}
+
+func vectorAt(handle mapping.Vector) vector {
 	return vector{handle: handle, data: mapping.VectorGetData(handle), valid: mapping.VectorGetValidity(handle)}
 }
 
@@ -54,6 +62,13 @@ func (v *vector) isNull(row int) bool {
 
 // setNull needs a result vector, to which the driver always gives a mask.
 func (v *vector) setNull(row int) { *cell[uint64](v.valid, row/64) &^= 1 << (row % 64) }
+
+// takeNulls makes NULL the rows that are so in another vector.
+func (v *vector) takeNulls(from *vector, rows int) {
+	for word := 0; from.valid != nil && word*64 < rows; word++ {
+		*cell[uint64](v.valid, word) &= *cell[uint64](from.valid, word)
+	}
+}
 
 // textCell is duckdb_string_t. Longer text keeps four bytes here, and then a pointer.
 type textCell struct {
@@ -75,32 +90,80 @@ func (v *vector) bytes(row int) []byte {
 	return unsafe.Slice(*cell[*byte](unsafe.Pointer(text), 1), text.length)
 }
 
+func (v *vector) text(row int) string { return scan.View(v.bytes(row)) }
+
+func (v *vector) setText(row int, text string) { v.setBytes(row, scan.Bytes(text)) }
+
 func (v *vector) setBytes(row int, data []byte) {
-	text := textCell{length: uint32(len(data))}
-	copy(text.inline[:], data)
+	text := cell[textCell](v.data, row)
+	*text = textCell{length: uint32(len(data))}
 	switch {
 	case len(data) <= len(text.inline):
-		*cell[textCell](v.data, row) = text
+		copy(text.inline[:], data)
 	case len(data) >= flushBytes || !utf8.Valid(data): // Only DuckDB knows whether the column may hold such bytes.
 		mapping.VectorAssignStringElementLen(v.handle, mapping.IdxT(row), data)
 	default:
 		if v.long == nil {
 			v.long = spareTexts.Get().(*longTexts)
 		}
-		*cell[textCell](v.data, row) = text
+		text.inline = [12]byte(data)
 		if v.long.data, v.long.rows = append(v.long.data, data...), append(v.long.rows, row); len(v.long.data) >= flushBytes {
-			v.flush()
+			v.flushTexts()
 		}
 	}
 }
 
-// flush must follow the last setBytes. It gives DuckDB the waiting texts as one
-// value, and then points each of their cells at its own part of DuckDB's copy.
-func (v *vector) flush() {
-	long := v.long
-	if long == nil {
-		return
+// listCell is duckdb_list_entry.
+type listCell struct{ offset, length uint64 }
+
+func (v *vector) setList(row int, items []string) {
+	if v.items == nil {
+		v.items = spareItems.Get().(*[]string)
 	}
+	*cell[listCell](v.data, row) = listCell{uint64(len(*v.items)), uint64(len(items))}
+	*v.items = append(*v.items, items...)
+}
+
+// flush must follow the last value that is set.
+func (v *vector) flush() {
+	if v.long != nil {
+		v.flushTexts()
+	}
+	if v.items != nil {
+		v.flushItems()
+	}
+}
+
+func (v *vector) flushItems() {
+	items := *v.items
+	mapping.ListVectorReserve(v.handle, mapping.IdxT(len(items)))
+	mapping.ListVectorSetSize(v.handle, mapping.IdxT(len(items)))
+	handle := mapping.ListVectorGetChild(v.handle)
+	mapping.VectorEnsureValidityWritable(handle)
+	child := vectorAt(handle)
+	child.setTexts(items, 1, "")
+	clear(items)
+	*v.items = items[:0]
+	spareItems.Put(v.items)
+	v.items = nil
+}
+
+// setTexts sets the rows in turn to every stride-th of values. The value null stands for NULL.
+func (v *vector) setTexts(values []string, stride int, null string) {
+	for row := 0; row*stride < len(values); row++ {
+		if value := values[row*stride]; value == null {
+			v.setNull(row)
+		} else {
+			v.setText(row, value)
+		}
+	}
+	v.flush()
+}
+
+// flushTexts gives DuckDB the waiting texts as one value, and then points each
+// of their cells at its own part of DuckDB's copy.
+func (v *vector) flushTexts() {
+	long := v.long
 	first := cell[textCell](v.data, long.rows[0])
 	own := *first
 	bindings.UnsafeVectorAssignStringElementLen(v.handle, mapping.IdxT(long.rows[0]), long.data)
@@ -123,47 +186,47 @@ func FillText(chunk duckdb.DataChunk, values []string, width int, null string) e
 			continue // The query does not read the column.
 		}
 		v := vectorOf(handle)
-		for row := range len(values) / width {
-			if value := values[row*width+column]; value == null {
-				v.setNull(row)
-			} else {
-				set(&v, row, value)
-			}
-		}
-		v.flush()
+		v.setTexts(values[min(column, len(values)):], width, null)
 	}
 	return chunk.SetSize(len(values) / width)
 }
 
-// get returns a row's value. Text and bytes are borrowed: they must be neither kept nor changed.
-func get[T datum](v *vector, row int) (value T) {
-	switch value := any(&value).(type) {
-	case *string:
-		*value = scan.View(v.bytes(row))
-	case *[]byte:
-		*value = v.bytes(row)
-	case *time.Time:
-		*value = time.UnixMicro(*cell[int64](v.data, row)).UTC()
-	case *duckdb.Interval:
-		span := cell[intervalCell](v.data, row)
-		*value = duckdb.Interval{Months: span.months, Days: span.days, Micros: span.micros}
-	case *T:
-		*value = *cell[T](v.data, row)
+func fixed[T any](v *vector, row int) T { return *cell[T](v.data, row) }
+
+// getter returns what reads a row's value. Text and bytes are borrowed for the chunk, and must not be changed.
+func getter[T datum]() func(*vector, int) T {
+	var get any = fixed[T]
+	switch any(*new(T)).(type) {
+	case string:
+		get = (*vector).text
+	case []byte:
+		get = (*vector).bytes
+	case time.Time:
+		get = func(v *vector, row int) time.Time { return time.UnixMicro(fixed[int64](v, row)).UTC() }
+	case duckdb.Interval:
+		get = func(v *vector, row int) duckdb.Interval {
+			span := fixed[intervalCell](v, row)
+			return duckdb.Interval{Months: span.months, Days: span.days, Micros: span.micros}
+		}
 	}
-	return value
+	return get.(func(*vector, int) T)
 }
 
-func set[T datum](v *vector, row int, value T) {
-	switch value := any(&value).(type) {
-	case *string:
-		v.setBytes(row, scan.Bytes(*value))
-	case *[]byte:
-		v.setBytes(row, *value)
-	case *time.Time:
-		*cell[int64](v.data, row) = value.UnixMicro()
-	case *duckdb.Interval:
-		*cell[intervalCell](v.data, row) = intervalCell{value.Months, value.Days, value.Micros}
-	case *T:
-		*cell[T](v.data, row) = *value
+func setter[T datum]() func(*vector, int, T) {
+	var set any = func(v *vector, row int, value T) { *cell[T](v.data, row) = value }
+	switch any(*new(T)).(type) {
+	case string:
+		set = (*vector).setText
+	case []byte:
+		set = (*vector).setBytes
+	case []string:
+		set = (*vector).setList
+	case time.Time:
+		set = func(v *vector, row int, at time.Time) { *cell[int64](v.data, row) = at.UnixMicro() }
+	case duckdb.Interval:
+		set = func(v *vector, row int, span duckdb.Interval) {
+			*cell[intervalCell](v.data, row) = intervalCell{span.Months, span.Days, span.Micros}
+		}
 	}
+	return set.(func(*vector, int, T))
 }

@@ -21,6 +21,23 @@ func IsNumber(value string) bool {
 	return value != "" && (value[0] == '-' || '0' <= value[0] && value[0] <= '9')
 }
 
+// TypeOf is JSON_TYPEOF.
+func TypeOf(value string) string {
+	switch {
+	case IsString(value):
+		return "string"
+	case IsNumber(value):
+		return "number"
+	case IsObject(value):
+		return "object"
+	case IsArray(value):
+		return "array"
+	case value == Null:
+		return Null
+	}
+	return "boolean"
+}
+
 // valueEnd returns the offset after the value that starts at offset at.
 func valueEnd(text string, at int) int { return min(scan.Value(text, at), len(text)) }
 

@@ -17,6 +17,9 @@ const (
 // Null is JSON's null, which SQL's IS NULL also matches.
 const Null = "null"
 
+// Separator stands between values in a list of them. Canonical text never holds it.
+const Separator = "\x1f"
+
 // Options are the session's settings for reading JSON.
 type Options struct {
 	// DedupAttributes keeps the last of duplicate keys instead of failing.
