@@ -47,7 +47,7 @@ func (a *app) ingest(ctx context.Context, name string, paths []string) error {
 	if err != nil {
 		return err
 	}
-	run := ingest.Run{Lake: conn.Lake, Stream: stream, Now: conn.Now}
+	run := ingest.Run{Lake: conn.Lake, Stream: stream, Now: conn.Now, Local: conn.IsLocal()}
 	if run.HashKey, err = (hashkey.Source{Getenv: os.Getenv, SecretID: conn.HashSecretARN, AWS: conn.AWS}).For(ctx, stream); err != nil {
 		return err
 	}

@@ -130,12 +130,13 @@ func (t *Transformer) exportLine(s string, i int) (end int, err error) {
 }
 
 func (t *Transformer) appendItem(operation Operation, item *images) error {
-	v := version{operation: operation, time: t.record.Arrival, data: item.newItem}
+	v := version{operation: operation, time: t.record.Arrival, undated: true, data: item.newItem}
 	if item.sequence != "null" {
 		v.sequence = scan.Unquoted(item.sequence)
 	}
 	if text := scan.Unquoted(item.time); text != "" && text != "null" {
 		var ok bool
+		v.undated = false
 		// The AWS CLI prints a change's time in ISO 8601.
 		if v.time, ok = AnyEpoch(text); !ok {
 			if v.time, ok = isoTime(text); !ok {

@@ -3,7 +3,6 @@ package bronze
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -30,11 +29,11 @@ func (t *Transformer) event(s string, i int) (end int, err error) {
 			return end, t.logEvents(gjson.Parse(s[i:end]))
 		}
 	}
-	return end, t.appendEvent(t.record.Arrival)
+	return end, t.appendEvent(version{time: t.record.Arrival, undated: true})
 }
 
-// appendEvent makes a row of the tree, with the given time unless the stream declares its own.
-func (t *Transformer) appendEvent(when time.Time) error {
+// appendEvent makes a row of the tree, with v's time unless the stream declares its own.
+func (t *Transformer) appendEvent(v version) error {
 	if err := t.readKey(0, none); err != nil {
 		return err
 	}
@@ -44,11 +43,13 @@ func (t *Transformer) appendEvent(when time.Time) error {
 			return fmt.Errorf("%w (time %s)", ErrNoTime, t.stream.Time.Path)
 		}
 		var ok bool
-		if when, ok = declaredTime(scan.Unquoted(t.nodes[at].text), t.stream.Time.From); !ok {
+		v.undated = false
+		if v.time, ok = declaredTime(scan.Unquoted(t.nodes[at].text), t.stream.Time.From); !ok {
 			return fmt.Errorf("%w (time %s, from %s)", ErrBadTime, t.stream.Time.Path, cmp.Or(t.stream.Time.From, "iso8601"))
 		}
 	}
-	return t.appendRow(&version{operation: cmp.Or(t.record.Operation, Insert), time: when, data: 0})
+	v.operation = cmp.Or(t.record.Operation, Insert)
+	return t.appendRow(&v)
 }
 
 // logEvents makes a row of each event in a CloudWatch Logs message, with the
@@ -72,7 +73,7 @@ func (t *Transformer) logEvents(message gjson.Result) error {
 		if !ok {
 			return ErrBadTime
 		}
-		if err := t.appendEvent(when); err != nil {
+		if err := t.appendEvent(version{time: when}); err != nil {
 			return err
 		}
 	}

@@ -58,13 +58,13 @@ func appendKeyPart(key []byte, part string, index, parts int) []byte {
 	if parts == 1 {
 		return append(key, part...)
 	}
+	copied := 0
 	for i := range len(part) {
 		if part[i] == '|' || part[i] == '\\' {
-			key = append(key, '\\')
+			key, copied = append(append(key, part[copied:i]...), '\\'), i
 		}
-		key = append(key, part[i])
 	}
-	return key
+	return append(key, part[copied:]...)
 }
 
 // endKey keeps keys distinct in Redshift, which ignores trailing blanks.

@@ -37,7 +37,8 @@ type Record struct {
 	// ID, with Sequence or else Arrival, tells this record from any other and is
 	// the same when it is sent again. A stream with no key makes its keys from them.
 	ID string
-	// Sequence and Subsequence are Kinesis's numbers, if it has them.
+	// Sequence and Subsequence are Kinesis's numbers, if it has them. A
+	// Subsequence by itself tells apart, and orders, records that share an Arrival.
 	Sequence, Subsequence string
 	// Arrival is the time of a record that holds none. Zero means ProcessedAt.
 	Arrival time.Time
@@ -65,6 +66,7 @@ type Transformer struct {
 	// keys holds the keys that the record has given, if only that can order its rows.
 	keys     map[string]bool
 	firstKey []byte
+	undated  bool
 
 	key, sequence          []byte
 	eventTime, processedAt stamp
@@ -110,6 +112,9 @@ func (t *Transformer) Append(dst []byte, record Record) (out []byte, rows int, e
 	}
 	return t.out, t.rows, nil
 }
+
+// UsedArrival reports whether any row so far took its record's Arrival as its time.
+func (t *Transformer) UsedArrival() bool { return t.undated }
 
 func (t *Transformer) unpack(data []byte) (string, error) {
 	if !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
@@ -181,6 +186,8 @@ func (t *Transformer) document(s string, i int) (end int, err error) {
 type version struct {
 	operation Operation
 	time      time.Time
+	// undated is set if the time is the record's Arrival, for want of another.
+	undated bool
 	// sequence is the document's own, which wins over the record's.
 	sequence string
 	// data is none for an empty object.
@@ -216,7 +223,7 @@ func (t *Transformer) appendRow(v *version) error {
 		t.fillKey(out[start+len(`{"primary_key":"`):], out[data:])
 	}
 	out = append(out, rowEnd...)
-	t.out = out
+	t.out, t.undated = out, t.undated || v.undated
 	t.rows++
 	return nil
 }
@@ -227,8 +234,8 @@ func (t *Transformer) sequenceOf(v *version) string {
 		t.sequence = appendSequence(t.sequence[:0], v.sequence, "", 0)
 	case t.record.Sequence != "":
 		t.sequence = appendSequence(t.sequence[:0], t.record.Sequence, t.record.Subsequence, t.rows)
-	case t.repeatsKey():
-		t.sequence = appendSequence(t.sequence[:0], "0", "", t.rows)
+	case v.undated && t.record.Subsequence != "", t.repeatsKey():
+		t.sequence = appendSequence(t.sequence[:0], "0", t.record.Subsequence, t.rows)
 	default:
 		return ""
 	}

@@ -76,6 +76,9 @@ func newTarget(name string) *Target {
 	return t
 }
 
+// IsLocal reports whether t's warehouse and lake are the local ones, under whatever name.
+func (t Target) IsLocal() bool { return t.Workgroup == LocalWorkgroup }
+
 func (t *Target) fillDefaults() {
 	t.Stack = cmp.Or(t.Stack, "cupel-"+strings.ReplaceAll(t.Name, "_", "-"))
 	t.Database = cmp.Or(t.Database, LocalDatabase)

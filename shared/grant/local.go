@@ -18,7 +18,7 @@ var providing sync.Mutex
 // Provide creates, on the local warehouse only, the users, groups and roles to
 // which some statements grant. A project names those of its real warehouse.
 func Provide(ctx context.Context, conn *target.Conn, statements []string) error {
-	if conn.Name != config.LocalTarget || conn.Workgroup != config.LocalWorkgroup {
+	if conn.Name != config.LocalTarget || !conn.IsLocal() {
 		return nil
 	}
 	wanted := granteesIn(statements)

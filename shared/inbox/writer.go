@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -13,10 +14,10 @@ import (
 )
 
 const (
-	suffix = ".jsonl.gz"
-	// fileBytes of rows compress to a few megabytes: enough for COPY to load at
+	// zippedFileBytes of rows compress to a few megabytes: enough for COPY to load at
 	// full speed, and little enough to hold in memory and share among slices.
-	fileBytes = 64 << 20
+	zippedFileBytes = 64 << 20
+	plainFileBytes  = 4 << 20
 )
 
 // Put writes rows to a stream's inbox as one file, or does nothing if there are
@@ -36,27 +37,44 @@ type Writer struct {
 	prefix string
 	files  int
 	zip    *gzip.Writer
-	zipped bytes.Buffer
-	size   int
+	// toZip is how many more bytes of rows are gzipped.
+	toZip int64
+
+	// content is the current file's, which holds size bytes of rows.
+	content bytes.Buffer
+	size    int
+	zipped  bool
 }
 
 // NewWriter returns a Writer of files whose keys start with prefix, such as lake.Inbox(stream) + name.
-func NewWriter(l *lake.Lake, prefix string) *Writer { return &Writer{lake: l, prefix: prefix} }
+func NewWriter(l *lake.Lake, prefix string) *Writer {
+	return &Writer{lake: l, prefix: prefix, toZip: math.MaxInt64}
+}
+
+// ZipOnly makes the files plain after about so many bytes of rows.
+func (w *Writer) ZipOnly(first int64) { w.toZip = first }
 
 // Write adds whole lines. They are in the lake once Flush has returned.
 func (w *Writer) Write(ctx context.Context, rows []byte) (err error) {
 	if len(rows) == 0 {
 		return nil
 	}
+	w.size += len(rows)
+	if w.zipped = w.toZip > 0; !w.zipped {
+		if w.content.Write(rows); w.size >= plainFileBytes {
+			return w.Flush(ctx)
+		}
+		return nil
+	}
 	if w.zip == nil {
-		if w.zip, err = gzip.NewWriterLevel(&w.zipped, gzip.BestSpeed); err != nil {
+		if w.zip, err = gzip.NewWriterLevel(&w.content, gzip.BestSpeed); err != nil {
 			return err
 		}
 	}
 	if _, err := w.zip.Write(rows); err != nil {
 		return err
 	}
-	if w.size += len(rows); w.size >= fileBytes {
+	if w.toZip -= int64(len(rows)); w.size >= zippedFileBytes || w.toZip <= 0 {
 		return w.Flush(ctx)
 	}
 	return nil
@@ -67,14 +85,19 @@ func (w *Writer) Flush(ctx context.Context) error {
 	if w.size == 0 {
 		return nil
 	}
-	if err := w.zip.Close(); err != nil {
+	key := fmt.Sprintf("%s-%05d.jsonl", w.prefix, w.files+1)
+	if w.zipped {
+		if err := w.zip.Close(); err != nil {
+			return err
+		}
+		key += ".gz"
+	}
+	if err := w.lake.Put(ctx, key, w.content.Bytes()); err != nil {
 		return err
 	}
-	if err := w.lake.Put(ctx, fmt.Sprintf("%s-%05d%s", w.prefix, w.files+1, suffix), w.zipped.Bytes()); err != nil {
-		return err
+	if w.content.Reset(); w.zipped {
+		w.zip.Reset(&w.content)
 	}
-	w.zipped.Reset()
-	w.zip.Reset(&w.zipped)
 	w.files, w.size = w.files+1, 0
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	batchBytes = 512 << 10
+	batchBytes = 256 << 10
 	maxWorkers = 8
 	// maxExamples is how many failures a Summary lists.
 	maxExamples = 10
@@ -61,11 +61,13 @@ type Run struct {
 	Stream  *config.Stream
 	HashKey []byte
 	Now     func() time.Time
+	// Local says that the lake is on this machine, where gzip costs more time than it saves.
+	Local bool
 	// Progress, if set, is told now and then how many records have been read.
 	Progress func(records int)
 }
 
-// batch is consecutive records of one file.
+// batch is consecutive records of one file. A line that is still unread counts as one.
 type batch struct {
 	file    string
 	data    []byte
@@ -77,8 +79,8 @@ type batch struct {
 }
 
 type placed struct {
-	end, line int
-	partial   bool
+	end, line       int
+	partial, unread bool
 }
 
 // Ingest reads the sources in order. If one cannot be read to its end, what came
@@ -106,7 +108,9 @@ func (r Run) Ingest(ctx context.Context, sources []Source) (Summary, error) {
 		return Summary{}, err
 	}
 	// Arrival times may have run ahead of the clock, and the next ingest's must be later.
-	time.Sleep(min(f.next.Sub(r.Now()), time.Minute))
+	if slices.ContainsFunc(workers, func(w *worker) bool { return w.transformer.UsedArrival() || w.Quarantined > 0 }) {
+		time.Sleep(min(f.next.Sub(r.Now()), time.Minute))
+	}
 	return summarise(workers), readErr
 }
 
@@ -122,7 +126,7 @@ func summarise(workers []*worker) Summary {
 			total.Reasons[reason] += count
 		}
 	}
-	slices.SortFunc(total.Examples, func(a, b Failure) int { return cmp.Compare(a.order, b.order) })
+	slices.SortStableFunc(total.Examples, func(a, b Failure) int { return cmp.Compare(a.order, b.order) })
 	total.Examples = total.Examples[:min(len(total.Examples), maxExamples)]
 	return total
 }
@@ -188,12 +192,12 @@ func (f *feeder) stamp(b *batch, file string) {
 func (b *batch) fill(reader *jsonlines.Reader) error {
 	b.data, b.records = b.data[:0], b.records[:0]
 	for len(b.data) < batchBytes {
-		record, err := reader.Next()
+		record, err := reader.NextLine()
 		if err != nil {
 			return err
 		}
 		b.data = append(b.data, record.Data...)
-		b.records = append(b.records, placed{end: len(b.data), line: record.Line, partial: record.Partial})
+		b.records = append(b.records, placed{end: len(b.data), line: record.Line, partial: record.Partial, unread: record.Unread})
 	}
 	return nil
 }

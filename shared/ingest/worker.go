@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -12,6 +13,7 @@ import (
 	"github.com/cupel-dev/cupel/shared/bronze"
 	"github.com/cupel-dev/cupel/shared/config"
 	"github.com/cupel-dev/cupel/shared/inbox"
+	"github.com/cupel-dev/cupel/shared/jsonlines"
 	"github.com/cupel-dev/cupel/shared/lake"
 )
 
@@ -19,6 +21,8 @@ const (
 	quarantineFileBytes = 8 << 20
 	// entryBytes is about what an entry takes besides its record.
 	entryBytes = 256
+	// localZippedBytes take no time to speak of, and keep a small ingest's files like Firehose's.
+	localZippedBytes = 2 << 20
 )
 
 // worker transforms batches into files of its own.
@@ -35,11 +39,11 @@ type worker struct {
 }
 
 func newWorker(r Run, transformer *bronze.Transformer, name string) *worker {
-	return &worker{
-		Summary: Summary{Reasons: map[string]int{}},
-		run:     r, name: name, transformer: transformer,
-		writer: inbox.NewWriter(r.Lake, lake.Inbox(r.Stream.Name)+name),
+	writer := inbox.NewWriter(r.Lake, lake.Inbox(r.Stream.Name)+name)
+	if r.Local {
+		writer.ZipOnly(localZippedBytes)
 	}
+	return &worker{Summary: Summary{Reasons: map[string]int{}}, run: r, name: name, transformer: transformer, writer: writer}
 }
 
 func (w *worker) work(ctx context.Context, full <-chan *batch, empty chan<- *batch) error {
@@ -63,7 +67,6 @@ func (w *worker) work(ctx context.Context, full <-chan *batch, empty chan<- *bat
 
 func (w *worker) transform(b *batch) {
 	w.rows = w.rows[:0]
-	w.Records += len(b.records)
 	// With the run's name, a record's arrival tells it from every other.
 	record := bronze.Record{ID: w.name, ProcessedAt: w.run.Now()}
 	start := 0
@@ -73,13 +76,29 @@ func (w *worker) transform(b *batch) {
 		if i == 0 && w.run.Stream.Type == config.DynamoDB {
 			w.checkKey(record.Data)
 		}
-		rows, err := 0, error(bronze.ErrUnpackedSize)
-		if !at.partial {
-			w.rows, rows, err = w.transformer.Append(w.rows, record)
+		w.add(&record, at, Failure{File: b.file, Line: at.line, order: b.first + i})
+	}
+}
+
+// add appends a record's rows, or refuses it as the failure.
+func (w *worker) add(record *bronze.Record, at placed, failure Failure) {
+	all, rows, err := w.rows, 0, error(bronze.ErrUnpackedSize)
+	if !at.partial {
+		all, rows, err = w.transformer.Append(w.rows, *record)
+	}
+	if at.unread && rows != 1 {
+		if several := slices.Collect(jsonlines.Split(record.Data)); len(several) > 1 {
+			one := *record
+			for i, data := range several {
+				one.Data, one.Subsequence = data, strconv.Itoa(i+1)
+				w.add(&one, placed{}, failure)
+			}
+			return
 		}
-		if w.Rows += rows; err != nil {
-			w.refuse(record, err, Failure{File: b.file, Line: at.line, Reason: err.Error(), order: b.first + i})
-		}
+	}
+	if w.rows, w.Records, w.Rows = all, w.Records+1, w.Rows+rows; err != nil {
+		failure.Reason = err.Error()
+		w.refuse(*record, err, failure)
 	}
 }
 

@@ -30,6 +30,8 @@ type Record struct {
 	Line int
 	// Partial marks a piece of a record that is longer than MaxRecordBytes.
 	Partial bool
+	// Unread marks a line from NextLine that Split may find several records in.
+	Unread bool
 }
 
 // Reader reads records.
@@ -38,7 +40,7 @@ type Reader struct {
 	// err is why source gives no more.
 	err    error
 	buffer []byte
-	// rest is the unread text in buffer. It holds MaxRecordBytes, if source does.
+	// rest is the unread text in buffer.
 	rest string
 
 	line int
@@ -65,9 +67,9 @@ func NewReader(r io.Reader) (*Reader, error) {
 
 // Next returns the next record, or io.EOF.
 func (r *Reader) Next() (Record, error) {
-	r.fill()
+	r.fill(MaxRecordBytes, 2*MaxRecordBytes)
 	for r.broken == nil && r.skipSeparator() {
-		r.fill()
+		r.fill(MaxRecordBytes, 2*MaxRecordBytes)
 	}
 	if r.rest == "" {
 		return Record{}, r.err
@@ -90,15 +92,16 @@ func (r *Reader) Next() (Record, error) {
 	return record, nil
 }
 
-func (r *Reader) fill() {
-	for r.err == nil && len(r.rest) < MaxRecordBytes {
-		if size := min(max(8*len(r.buffer), 64<<10), 2*MaxRecordBytes); size > len(r.buffer) {
+// fill makes rest hold at least so many bytes, if source has them, by reading until it holds the most.
+func (r *Reader) fill(least, most int) {
+	for r.err == nil && len(r.rest) < least {
+		if size := min(max(8*len(r.buffer), 64<<10), most); size > len(r.buffer) {
 			r.buffer = make([]byte, size)
 		}
 		filled := copy(r.buffer, r.rest)
-		for r.err == nil && filled < len(r.buffer) {
+		for end := min(len(r.buffer), most); r.err == nil && filled < end; {
 			var n int
-			n, r.err = r.source.Read(r.buffer[filled:])
+			n, r.err = r.source.Read(r.buffer[filled:end])
 			filled += n
 		}
 		r.rest, r.toFeed, r.toBreak = scan.View(r.buffer[:filled]), -1, -1

@@ -119,7 +119,7 @@ func newBuilder(ctx context.Context, conn *target.Conn, store *state.Store, stre
 		return nil, err
 	}
 	if options.StepRows == 0 {
-		if options.StepRows = stepRows; conn.Workgroup == config.LocalWorkgroup {
+		if options.StepRows = stepRows; conn.IsLocal() {
 			options.StepRows = localStepRows
 		}
 	}

@@ -83,12 +83,17 @@ func isChecksum(header string) bool {
 	return strings.HasPrefix(header, "X-Amz-Checksum-Crc") || strings.HasPrefix(header, "X-Amz-Checksum-Sha")
 }
 
-func (b backend) PutObject(bucket, key string, headers map[string]string, content io.Reader, size int64, conditions *gofakes3.PutConditions) (gofakes3.PutObjectResult, error) {
+// keptHeaders returns those of an upload's headers that are stored with the object.
+func keptHeaders(headers map[string]string) map[string]string {
 	kept := maps.Clone(headers)
 	maps.DeleteFunc(kept, func(name, _ string) bool {
 		return !strings.HasPrefix(name, "Content-") && !strings.HasPrefix(name, "X-Amz-Meta-") && !isChecksum(name)
 	})
-	u := upload{content: content, size: size, headers: kept, conditions: conditions}
+	return kept
+}
+
+func (b backend) PutObject(bucket, key string, headers map[string]string, content io.Reader, size int64, conditions *gofakes3.PutConditions) (gofakes3.PutObjectResult, error) {
+	u := upload{content: content, size: size, headers: keptHeaders(headers), conditions: conditions}
 	return gofakes3.PutObjectResult{}, responseError(b.put(bucket, key, u))
 }
 
@@ -101,6 +106,11 @@ func responseError(err error) error {
 }
 
 func (b backend) CopyObject(fromBucket, fromKey, bucket, key string, headers map[string]string) (gofakes3.CopyObjectResult, error) {
+	if headers["X-Amz-Metadata-Directive"] != "REPLACE" {
+		if info, err := b.link(fromBucket, fromKey, bucket, key); err == nil {
+			return gofakes3.CopyObjectResult{ETag: gofakes3.FormatETag(info.MD5), LastModified: gofakes3.NewContentTime(b.now())}, nil
+		}
+	}
 	result, err := gofakes3.CopyObject(b, fromBucket, fromKey, bucket, key, headers)
 	result.LastModified = gofakes3.NewContentTime(b.now())
 	return result, err

@@ -92,6 +92,7 @@ type upload struct {
 	size       int64 // -1 when unknown
 	headers    map[string]string
 	conditions *gofakes3.PutConditions
+	bulk       bool
 }
 
 func (s *Store) put(bucket, key string, u upload) error {
@@ -100,6 +101,9 @@ func (s *Store) put(bucket, key string, u upload) error {
 		return err
 	}
 	err = errors.Join(s.fill(file, u), file.Close())
+	if err == nil && u.bulk {
+		err = os.Chtimes(file.Name(), s.now(), s.now())
+	}
 	if err == nil {
 		err = s.exclusively(func() error { return s.publish(file.Name(), bucket, key, u.conditions) })
 	}
@@ -112,10 +116,10 @@ func (s *Store) put(bucket, key string, u upload) error {
 // summer is content that knows its MD5 once it has been read, as gofakes3's uploads do.
 type summer interface{ Sum(into []byte) []byte }
 
-var copyBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
 func (s *Store) fill(file *os.File, u upload) error {
-	buffer := copyBuffers.Get().(*[64 << 10]byte)
+	buffer := copyBuffers.Get().(*[256 << 10]byte)
 	defer copyBuffers.Put(buffer)
 	sink := io.MultiWriter(file)
 	sum, summed := u.content.(summer)
@@ -130,7 +134,7 @@ func (s *Store) fill(file *os.File, u upload) error {
 	if u.size >= 0 && size != u.size {
 		return gofakes3.ErrIncompleteBody
 	}
-	return writeTrailer(file, Info{MD5: sum.Sum(nil), Modified: s.now().UTC(), Headers: u.headers})
+	return writeTrailer(file, Info{MD5: sum.Sum(nil), Modified: s.now().UTC(), Headers: u.headers, Bulk: u.bulk})
 }
 
 func (s *Store) publish(uploaded, bucket, key string, conditions *gofakes3.PutConditions) error {
