@@ -34,7 +34,7 @@ func converterFor(t redshift.Type, options syntax.OptionList, json super.Options
 	case kind.IsFloat():
 		convert = floatConverter(kind)
 	case kind.IsDatetime():
-		convert = timeConverter(kind, options)
+		return timeConverter(kind, options)
 	case kind == redshift.Decimal:
 		convert = decimalConverter(t)
 	case kind == redshift.Boolean:
@@ -42,6 +42,11 @@ func converterFor(t redshift.Type, options syntax.OptionList, json super.Options
 	case kind == redshift.Super:
 		convert = superConverter(json)
 	}
+	return trimming(convert)
+}
+
+// trimming gives convert only valid text without blanks around it, and takes a blank field for NULL.
+func trimming(convert converter) converter {
 	return func(field string) (string, *Refusal) {
 		if field = strings.Trim(field, " "); field == "" {
 			return storage.Null, nil

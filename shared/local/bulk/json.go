@@ -18,6 +18,7 @@ import (
 
 // jsonFormat reads a series of objects or arrays, with any blanks between them.
 type jsonFormat struct {
+	names   []string
 	isSuper []bool
 	limits  super.Options
 	// Values are found by one of these, or else the whole document is the only value.
@@ -36,7 +37,7 @@ func newJSONFormat(lake Lake, options syntax.OptionList, columns []catalog.Colum
 	limits.TruncateStrings = false
 	f := &jsonFormat{limits: limits}
 	for _, column := range columns {
-		f.isSuper = append(f.isSuper, column.Type.Kind == redshift.Super)
+		f.names, f.isSuper = append(f.names, column.Name), append(f.isSuper, column.Type.Kind == redshift.Super)
 	}
 	mapping, _ := options.Get("json")
 	switch mode := strings.ToLower(mapping); mode {
@@ -95,7 +96,7 @@ const longestLine = 16 << 10
 // cut ends a broken document with its line, so that the next line is read afresh.
 // A line that no document could run on from is taken unread, and may hold several.
 func (f *jsonFormat) cut(data string, atEnd bool) (start, end, next int) {
-	start = len(data) - len(strings.TrimLeft(data, " \t\r\n"))
+	start = scan.Space(data, 0)
 	if start == len(data) {
 		return 0, -1, start
 	}
@@ -155,8 +156,14 @@ func (f *jsonFormat) quickFields(record string, values []string) bool {
 	for i := range values {
 		values[i] = storage.Null
 	}
+	i := -1
 	return f.byKey != nil && super.Fields(record, f.limits, func(key, written, canonical string) {
-		switch i, ok := f.byKey[f.fold(key)]; {
+		// Keys mostly come in the columns' order.
+		ok := true
+		if i++; i == len(f.names) || key != f.names[i] || f.ignoreCase {
+			i, ok = f.byKey[f.fold(key)]
+		}
+		switch {
 		case !ok:
 		case canonical == super.Null:
 			values[i] = storage.Null

@@ -16,13 +16,10 @@ import (
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
 
-const mostErrors = 100_000
-
-// A long load makes much garbage and keeps little, so the collector would run
-// all the time. Holding an untouched slice spaces the collections out.
 const (
-	ballastAfterLines = 10_000
-	ballastBytes      = 48 << 20
+	mostErrors = 100_000
+	// batchesAhead for each core keep them all busy.
+	batchesAhead = 4
 )
 
 // ErrRefused fails a load that has refused too many rows.
@@ -82,6 +79,9 @@ type Load struct {
 	workers  sync.WaitGroup
 	refusals []Refusal
 	failure  error
+	// taken is the batch that DuckDB is reading, and spare holds those that it has read.
+	taken *batch
+	spare sync.Pool
 }
 
 // NewLoad checks a COPY into some columns, and finds its files.
@@ -123,9 +123,11 @@ func (l *Load) readCounts() (err error) {
 	return nil
 }
 
-// batch is some records of one file, on their way to being rows.
+// batch is some records of one file, on their way to being rows. It is used again once DuckDB has them.
 type batch struct {
-	file    string
+	file string
+	// block holds the text of the records, and of most values.
+	block   []byte
 	records []record
 
 	ready    chan struct{}
@@ -137,16 +139,15 @@ type batch struct {
 // Feed returns the rows. The files are read a little ahead of DuckDB, and converted on every core.
 func (l *Load) Feed(ctx context.Context) storage.Feed {
 	ctx, l.stop = context.WithCancel(ctx)
-	return storage.Feed{Width: len(l.columns), Scan: func() func() ([]string, error) {
-		batches := make(chan *batch, runtime.GOMAXPROCS(0))
+	timestamps := make([]bool, len(l.columns))
+	for i, column := range l.columns {
+		timestamps[i] = column.Type.Kind == redshift.Timestamp || column.Type.Kind == redshift.TimestampTZ
+	}
+	return storage.Feed{Width: len(l.columns), Timestamps: timestamps, Scan: func() func() ([]string, error) {
+		batches := make(chan *batch, batchesAhead*runtime.GOMAXPROCS(0))
 		l.workers.Go(func() {
 			defer close(batches)
-			var ballast []byte
-			defer func() { runtime.KeepAlive(ballast) }()
 			l.readAll(func(b *batch) bool {
-				if ballast == nil && len(b.records) > 0 && b.records[0].line > ballastAfterLines {
-					ballast = make([]byte, ballastBytes)
-				}
 				b.ready = make(chan struct{})
 				l.workers.Go(func() { l.fill(b) })
 				select {
@@ -161,8 +162,21 @@ func (l *Load) Feed(ctx context.Context) storage.Feed {
 	}}
 }
 
+// newBatch returns an empty batch with room for so many bytes.
+func (l *Load) newBatch(file string, size int) *batch {
+	b, _ := l.spare.Get().(*batch)
+	if b == nil {
+		b = &batch{}
+	}
+	return &batch{file: file, block: slices.Grow(b.block[:0], size), records: b.records[:0], values: b.values[:0]}
+}
+
 func (l *Load) next(ctx context.Context, batches <-chan *batch) ([]string, error) {
 	for b := range batches {
+		if l.taken != nil {
+			l.spare.Put(l.taken)
+		}
+		l.taken = b
 		<-b.ready
 		for _, refusal := range b.refusals {
 			if len(l.refusals) < mostErrors {
@@ -192,7 +206,7 @@ func (l *Load) Finish() ([]Refusal, error) {
 
 func (l *Load) fill(b *batch) {
 	defer close(b.ready)
-	b.values = make([]string, 0, len(l.columns)*len(b.records))
+	b.values = slices.Grow(b.values, len(l.columns)*len(b.records))
 	l.add(b, b.records)
 }
 

@@ -28,7 +28,7 @@ type record struct {
 
 // recut returns the records that r is made of, if format.cut took several for one.
 func (r record) recut(f format) []record {
-	return (&cutter{format: f, line: r.line}).records(r.text, true)
+	return (&cutter{format: f, line: r.line}).appendRecords(nil, r.text, true)
 }
 
 var errStopped = errors.New("the load has stopped")
@@ -66,14 +66,17 @@ func (l *Load) readFile(url string, send func(*batch) bool) error {
 	defer content.Close()
 
 	cutter := cutter{format: l.format, line: 1, header: l.header}
-	// The records keep their block, so each is new, and they grow so that a small file costs little.
-	for size, atEnd := firstBlockBytes, false; !atEnd; size = min(4*size, blockBytes) {
-		block := append(make([]byte, 0, len(cutter.rest)+size), cutter.rest...)
-		n, err := fill(content, block[len(block):cap(block)])
+	// The blocks grow, so that a small file costs little.
+	for size, atEnd := max(firstBlockBytes, min(int(object.Info.Size), blockBytes)), false; !atEnd; size = min(4*size, blockBytes) {
+		b := l.newBatch(url, max(size, 2*len(cutter.rest)))
+		kept := copy(b.block[:cap(b.block)], cutter.rest)
+		n, err := fill(content, b.block[kept:cap(b.block)])
 		if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
 			return unreadable(url, err)
 		}
-		if !send(&batch{file: url, records: cutter.records(scan.View(block[:len(block)+n]), atEnd)}) {
+		b.records = cutter.appendRecords(b.records, scan.View(b.block[:kept+n]), atEnd)
+		// The rest must outlast its block.
+		if cutter.rest = strings.Clone(cutter.rest); !send(b) {
 			return errStopped
 		}
 	}
@@ -119,8 +122,8 @@ type cutter struct {
 	skipping     bool // the remainder of a line that is too long
 }
 
-// records takes data that starts with c.rest, and leaves there what it could not cut yet.
-func (c *cutter) records(data string, atEnd bool) (records []record) {
+// appendRecords takes data that starts with c.rest, and leaves there what it could not cut yet.
+func (c *cutter) appendRecords(records []record, data string, atEnd bool) []record {
 	for data != "" {
 		if c.skipping || c.line <= c.header {
 			var ended bool

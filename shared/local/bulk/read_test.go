@@ -14,14 +14,14 @@ func TestRecordsDoNotDependOnWhereBlocksEnd(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		file := []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30).Draw(t, "file"), ""))
 		f, size := rapid.SampledFrom(formats).Draw(t, "format"), rapid.IntRange(1, 8).Draw(t, "size")
-		whole := (&cutter{format: f, line: 1}).records(string(file), true)
+		whole := (&cutter{format: f, line: 1}).appendRecords(nil, string(file), true)
 
 		c := &cutter{format: f, line: 1}
 		var pieced []record
 		for block := range slices.Chunk(file, size) {
-			pieced = append(pieced, c.records(c.rest+string(block), false)...)
+			pieced = c.appendRecords(pieced, c.rest+string(block), false)
 		}
-		if pieced = append(pieced, c.records(c.rest, true)...); !slices.Equal(recut(f, whole), recut(f, pieced)) || c.rest != "" {
+		if pieced = c.appendRecords(pieced, c.rest, true); !slices.Equal(recut(f, whole), recut(f, pieced)) || c.rest != "" {
 			t.Fatalf("%q is %v whole, but %v in blocks", file, whole, pieced)
 		}
 		for _, record := range whole {

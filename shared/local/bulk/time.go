@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cupel-dev/cupel/shared/local/storage"
+	"github.com/cupel-dev/cupel/shared/local/temporal"
 	"github.com/cupel-dev/cupel/shared/redshift"
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
@@ -42,36 +43,28 @@ func timeConverter(kind redshift.Kind, options syntax.OptionList) converter {
 	}
 	pattern, _ := options.Get(option)
 	parse, anyDate := timeParser(kind, strings.ToUpper(pattern)), options.Has("acceptanydate")
-	passesAsIs := kind != redshift.Date && (pattern == "" || strings.EqualFold(pattern, "auto"))
-	return func(field string) (string, *Refusal) {
-		if passesAsIs && isPlainTimestamp(field) {
-			return field, nil
+	convert := trimming(func(field string) (string, *Refusal) {
+		at, ok := parse(field)
+		if kind != redshift.Date {
+			at = at.UTC().Round(time.Microsecond)
 		}
-		switch at, ok := parse(field); {
-		case ok && at.Year() >= 1 && at.Year() <= 9999 && kind == redshift.Date:
-			return at.Format(output), nil
+		switch {
 		case ok && at.Year() >= 1 && at.Year() <= 9999:
-			return at.UTC().Round(time.Microsecond).Format(output), nil
+			return at.Format(output), nil
 		case anyDate:
 			return storage.Null, nil
 		}
 		return "", refuse(code, message, cmp.Or(pattern, preset))
+	})
+	if kind == redshift.Date || pattern != "" && !strings.EqualFold(pattern, "auto") {
+		return convert
 	}
-}
-
-// isPlainTimestamp is a quick test for the form that Cupel writes. It leaves the last days of a month to the parser.
-func isPlainTimestamp(field string) bool {
-	const form = "0000-00-00 00:00:00.000000"
-	if len(field) != len(form) && len(field) != len(time.DateTime) {
-		return false
-	}
-	for i := range len(field) {
-		if c := field[i]; c != form[i] && (form[i] != '0' || c < '0' || c > '9') {
-			return false
+	return func(field string) (string, *Refusal) {
+		if _, plain := temporal.ParsePlain(field); plain {
+			return field, nil
 		}
+		return convert(field)
 	}
-	month, day := field[5:7], field[8:10]
-	return field[0] != '0' && "01" <= month && month <= "12" && "01" <= day && day <= "28" && field[11:13] < "24" && field[14] < '6' && field[17] < '6'
 }
 
 func timeParser(kind redshift.Kind, pattern string) func(string) (time.Time, bool) {

@@ -2,6 +2,7 @@ package duck
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -10,6 +11,7 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
+	"github.com/segmentio/asm/ascii"
 
 	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
@@ -100,7 +102,7 @@ func (v *vector) setBytes(row int, data []byte) {
 	switch {
 	case len(data) <= len(text.inline):
 		copy(text.inline[:], data)
-	case len(data) >= flushBytes || !utf8.Valid(data): // Only DuckDB knows whether the column may hold such bytes.
+	case len(data) >= flushBytes:
 		mapping.VectorAssignStringElementLen(v.handle, mapping.IdxT(row), data)
 	default:
 		if v.long == nil {
@@ -174,21 +176,16 @@ func (v *vector) flushTexts() {
 		*cell[uintptr](unsafe.Pointer(text), 1) = at
 		at += uintptr(text.length)
 	}
+	if !ascii.Valid(long.data) {
+		for _, row := range long.rows {
+			// Only DuckDB knows whether the column may hold such bytes.
+			if data := v.bytes(row); !utf8.Valid(data) {
+				mapping.VectorAssignStringElementLen(v.handle, mapping.IdxT(row), slices.Clone(data))
+			}
+		}
+	}
 	v.long, long.data, long.rows = nil, long.data[:0], long.rows[:0]
 	spareTexts.Put(long)
-}
-
-// FillText sets a chunk of VARCHAR columns to values, which holds one row after another. The value null stands for NULL.
-func FillText(chunk duckdb.DataChunk, values []string, width int, null string) error {
-	for column := range width {
-		handle, err := chunk.GetVector(column)
-		if err != nil {
-			continue // The query does not read the column.
-		}
-		v := vectorOf(handle)
-		v.setTexts(values[min(column, len(values)):], width, null)
-	}
-	return chunk.SetSize(len(values) / width)
 }
 
 func fixed[T any](v *vector, row int) T { return *cell[T](v.data, row) }

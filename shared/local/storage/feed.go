@@ -16,10 +16,15 @@ const Null = "\xff"
 // Feed is rows that Go hands to DuckDB, all as text.
 type Feed struct {
 	Width int
+	// Timestamps, if set, marks the columns that DuckDB is given as TIMESTAMP. Their text is what temporal.ParsePlain reads.
+	Timestamps []bool
 	// Scan starts a pass over the rows. Its result returns some whole rows at
-	// each call, one after another in a slice, and none at the end.
+	// each call, one after another in a slice, and none at the end. They
+	// must last until the next call.
 	Scan func() func() ([]string, error)
 }
+
+func (f Feed) isTimestamp(column int) bool { return f.Timestamps != nil && f.Timestamps[column] }
 
 // FeedColumn names a feed's column, counted from zero.
 func FeedColumn(i int) string { return "f" + strconv.Itoa(i) }
@@ -40,6 +45,10 @@ func (db *DB) registerFeed(conn *sql.Conn) error {
 	if err != nil {
 		return err
 	}
+	timestamp, err := duckdb.NewTypeInfo(duckdb.TYPE_TIMESTAMP)
+	if err != nil {
+		return err
+	}
 	return duckdb.RegisterTableUDF(conn, "cupel_feed", duckdb.ChunkTableFunction{
 		Config: duckdb.TableFunctionConfig{Arguments: []duckdb.TypeInfo{number}},
 		BindArguments: func(_ map[string]any, args ...any) (duckdb.ChunkTableSource, error) {
@@ -47,22 +56,25 @@ func (db *DB) registerFeed(conn *sql.Conn) error {
 			if !ok {
 				return nil, fmt.Errorf("feed %v has been withdrawn", args[0])
 			}
-			return &feedSource{feed: feed.(Feed), text: text}, nil
+			return &feedSource{feed: feed.(Feed), text: text, timestamp: timestamp}, nil
 		},
 	})
 }
 
 type feedSource struct {
-	feed    Feed
-	text    duckdb.TypeInfo
-	next    func() ([]string, error)
-	pending []string
+	feed            Feed
+	text, timestamp duckdb.TypeInfo
+	next            func() ([]string, error)
+	pending         []string
 }
 
 func (s *feedSource) ColumnInfos() []duckdb.ColumnInfo {
 	columns := make([]duckdb.ColumnInfo, s.feed.Width)
 	for i := range columns {
 		columns[i] = duckdb.ColumnInfo{Name: FeedColumn(i), T: s.text}
+		if s.feed.isTimestamp(i) {
+			columns[i].T = s.timestamp
+		}
 	}
 	return columns
 }
@@ -80,5 +92,5 @@ func (s *feedSource) FillChunk(chunk duckdb.DataChunk) (err error) {
 	width := s.feed.Width
 	values := s.pending[:min(len(s.pending), width*duckdb.GetDataChunkCapacity())]
 	s.pending = s.pending[len(values):]
-	return duck.FillText(chunk, values, width, Null)
+	return duck.Fill(chunk, values, width, Null, s.feed.isTimestamp)
 }

@@ -16,12 +16,13 @@ import (
 // canonical text. It copies nothing if json is canonical already.
 func Canonical(json string, options Options) (string, error) {
 	r := reader{in: json, options: options}
-	canonical, err := r.next()
-	switch r.at = scan.Space(json, r.at); {
-	case err != nil:
-		return "", err
-	case r.at < len(json):
-		return "", r.syntaxError()
+	canonical, end := r.whole(scan.Space(json, 0))
+	if end = scan.Space(json, end); end < len(json) {
+		r.unexpected(end)
+	}
+	switch {
+	case r.err != nil:
+		return "", r.err
 	case len(canonical) > MaxBytes:
 		return "", errors.New("value exceeds the maximum size of SUPER")
 	}
@@ -30,198 +31,214 @@ func Canonical(json string, options Options) (string, error) {
 
 // Fields checks a JSON object and splits it in one pass. For each member it
 // gives the key's text, and the value both as written and canonical. It returns
-// false, perhaps partway, for anything but an object whose every value SUPER can hold.
+// false, perhaps partway, for anything but an object that has members, all of which SUPER can hold.
 func Fields(json string, options Options, visit func(key, written, canonical string)) bool {
 	r := reader{in: json, options: options}
-	return len(json) == scan.Object(json, 0, func(name string, at int) int {
-		if scan.Plain(name, 0) < len(name) {
-			key, err := Canonical(`"`+name+`"`, options)
-			if err != nil {
-				return scan.Bad
-			}
-			name = Unquote(key)
+	at := scan.Past(json, 0, '{')
+	for scan.At(json, at) == '"' {
+		r.out, r.copied = nil, at
+		key, end := r.text(at)
+		if end == scan.Bad {
+			return false
 		}
-		r.at = min(at, len(json))
-		canonical, err := r.next()
-		if err != nil {
-			return scan.Bad
+		if key = key[1 : len(key)-1]; r.copied != at {
+			key = Unquote(`"` + key + `"`)
 		}
-		visit(name, json[at:r.at], canonical)
-		return r.at
-	})
+		at = scan.Space(json, scan.Close(json, scan.Space(json, end), ':'))
+		canonical, end := r.whole(at)
+		if end == scan.Bad {
+			return false
+		}
+		visit(key, json[at:end], canonical)
+		if at = scan.Space(json, end); scan.At(json, at) != ',' {
+			return scan.Close(json, at, '}') == len(json)
+		}
+		at = scan.Space(json, at+1)
+	}
+	return false
 }
 
-// reader's canonical text so far is out and then in[copied:at], so that text
-// that is canonical already is never copied.
+// reader's methods take the offset at which a value starts and, like package
+// scan's, return the offset after it, or scan.Bad. The canonical text so far is
+// out and then in from copied on, so that text that is canonical already is never copied.
 type reader struct {
-	in         string
-	copied, at int
-	out        []byte
-	options    Options
+	in      string
+	copied  int
+	out     []byte
+	options Options
+	// err is why a method first gave scan.Bad.
+	err error
 }
 
-// next reads a whole value.
-func (r *reader) next() (string, error) {
-	r.at = scan.Space(r.in, r.at)
-	r.out, r.copied = nil, r.at
-	if err := r.value(0); err != nil || r.out == nil {
-		return r.in[r.copied:r.at], err
+// whole reads a value, and returns its canonical text.
+func (r *reader) whole(at int) (canonical string, end int) {
+	r.out, r.copied = nil, at
+	switch end = r.value(at, 0); {
+	case end == scan.Bad:
+		return "", end
+	case r.out == nil:
+		return r.in[at:end], end
 	}
-	r.omit(r.at)
-	return scan.View(r.out), nil
+	r.replace(end, end, "")
+	return scan.View(r.out), end
 }
 
-// omit leaves out what has been read since from. The caller may append something else to out.
-func (r *reader) omit(from int) {
-	r.out, r.copied = append(r.out, r.in[r.copied:from]...), r.at
+// replace puts text in place of a stretch of the input.
+func (r *reader) replace(from, to int, text string) {
+	r.out, r.copied = append(append(r.out, r.in[r.copied:from]...), text...), to
 }
 
-func (r *reader) syntaxError() error { return fmt.Errorf("invalid JSON at offset %d", r.at) }
-
-// peek passes blanks and returns the next byte, or 0 at the end.
-func (r *reader) peek() byte {
-	if r.at < len(r.in) && r.in[r.at] > ' ' {
-		return r.in[r.at]
+func (r *reader) fail(err error) int {
+	if r.err == nil {
+		r.err = err
 	}
-	return r.afterBlanks()
+	return scan.Bad
 }
 
-func (r *reader) afterBlanks() byte {
-	from := r.at
-	r.at = scan.Space(r.in, r.at)
-	r.omit(from)
-	return scan.At(r.in, r.at)
-}
+func (r *reader) unexpected(at int) int { return r.fail(fmt.Errorf("invalid JSON at offset %d", at)) }
 
-// take passes c if it comes next.
-func (r *reader) take(c byte) bool {
-	found := r.peek() == c
-	if found {
-		r.at++
+// skip passes blanks.
+func (r *reader) skip(at int) int {
+	if at < len(r.in) && r.in[at] <= ' ' {
+		at = r.dropBlanks(at)
 	}
-	return found
+	return at
 }
 
-func (r *reader) value(depth int) error {
-	switch c := r.peek(); {
+func (r *reader) dropBlanks(at int) int {
+	end := scan.Space(r.in, at)
+	r.replace(at, end, "")
+	return end
+}
+
+func (r *reader) value(at, depth int) (end int) {
+	switch c := scan.At(r.in, at); {
 	case c == '"':
-		_, err := r.text()
-		return err
+		_, end = r.text(at)
+		return end
 	case c == '-' || '0' <= c && c <= '9':
-		return r.number()
+		return r.number(at)
 	case (c == '[' || c == '{') && depth == MaxDepth:
-		return fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
-	case r.take('['):
-		return r.array(depth + 1)
-	case r.take('{'):
-		return r.object(depth + 1)
+		return r.fail(fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth))
+	case c == '[':
+		return r.array(at, depth+1)
+	case c == '{':
+		return r.object(at, depth+1)
 	}
-	end := scan.Word(r.in, r.at)
-	if end == scan.Bad {
-		return r.syntaxError()
+	if end = scan.Word(r.in, at); end == scan.Bad {
+		return r.unexpected(at)
 	}
-	r.at = end
-	return nil
+	return end
 }
 
-func (r *reader) array(depth int) error {
-	for first := true; !r.take(']'); first = false {
-		if !first && !r.take(',') {
-			return r.syntaxError()
-		}
-		if err := r.value(depth); err != nil {
-			return err
+func (r *reader) array(at, depth int) int {
+	if at = r.skip(at + 1); scan.At(r.in, at) == ']' {
+		return at + 1
+	}
+	for {
+		switch at = r.skip(r.value(at, depth)); scan.At(r.in, at) {
+		case ',':
+			at = r.skip(at + 1)
+		case ']':
+			return at + 1
+		default:
+			return r.unexpected(at)
 		}
 	}
-	return nil
 }
 
-func (r *reader) object(depth int) error {
-	start := len(r.out) + r.at - r.copied - len("{")
-	keys := make([]string, 0, 16)
-	for first := true; !r.take('}'); first = false {
-		if !first && !r.take(',') || r.peek() != '"' {
-			return r.syntaxError()
+func (r *reader) object(at, depth int) int {
+	start := len(r.out) + at - r.copied
+	if at = r.skip(at + 1); scan.At(r.in, at) == '}' {
+		return at + 1
+	}
+	// Keys that come in order, as bronze's do, are known to differ.
+	keys, ordered := make([]string, 0, 16), true
+	for scan.At(r.in, at) == '"' {
+		key, end := r.text(at)
+		if at = r.skip(end); scan.At(r.in, at) != ':' {
+			break
 		}
-		key, err := r.text()
-		if err != nil {
-			return err
-		}
+		ordered = ordered && (len(keys) == 0 || precedes(keys[len(keys)-1], key))
 		keys = append(keys, key)
-		if !r.take(':') {
-			return r.syntaxError()
+		if at = r.skip(r.value(r.skip(at+1), depth)); scan.At(r.in, at) == '}' {
+			if !ordered && repeats(keys) {
+				return r.dropDuplicates(start, at+1)
+			}
+			return at + 1
 		}
-		if err := r.value(depth); err != nil {
-			return err
+		if scan.At(r.in, at) != ',' {
+			break
 		}
+		at = r.skip(at + 1)
 	}
-	if slices.Sort(keys); len(slices.Compact(keys)) == len(keys) {
-		return nil
-	}
-	return r.dropDuplicates(start)
+	return r.unexpected(at)
 }
 
-// dropDuplicates deals with repeated keys in the object that the canonical text holds from start.
-func (r *reader) dropDuplicates(start int) error {
-	r.omit(r.at)
+// precedes is < for quoted keys, which mostly differ at once.
+func precedes(a, b string) bool { return a[1] < b[1] || a[1] == b[1] && a < b }
+
+func repeats(keys []string) bool {
+	slices.Sort(keys)
+	return len(slices.Compact(keys)) < len(keys)
+}
+
+// dropDuplicates deals with repeated keys in the object that starts at an offset of the canonical text, and ends at one of the input.
+func (r *reader) dropDuplicates(start, end int) int {
+	r.replace(end, end, "")
 	var object Object
 	for key, value := range Members(string(r.out[start:])) {
 		if object.Set(key, value) && !r.options.DedupAttributes {
-			return errors.New("duplicate attribute name in a JSON object")
+			return r.fail(errors.New("duplicate attribute name in a JSON object"))
 		}
 	}
 	r.out = append(r.out[:start], object.String()...)
-	return nil
+	return end
 }
 
 // text reads a string, and returns its canonical text.
-func (r *reader) text() (string, error) {
-	start, limit := r.at, r.options.StringLimit()
-	end := scan.Plain(r.in, start+1)
-	if scan.At(r.in, end) >= utf8.RuneSelf {
-		if further := scan.Unescaped(r.in, end); utf8.ValidString(r.in[end:further]) {
-			end = further
-		}
+func (r *reader) text(at int) (canonical string, end int) {
+	if end = scan.Plain(r.in, at+1); scan.At(r.in, end) == '"' && end-at <= redshift.MaxVarcharBytes {
+		return r.in[at : end+1], end + 1
 	}
-	if scan.At(r.in, end) == '"' && end-start-1 <= limit {
-		r.at = end + 1
-		return r.in[start:r.at], nil
-	}
-	text, length, ok := unescape(r.in[start+1:])
-	if r.at = start + 1 + length; !ok {
-		return "", r.syntaxError()
-	}
-	if !utf8.ValidString(text) {
-		return "", errors.New("invalid UTF-8 in a JSON string")
-	}
-	if len(text) > limit {
-		if !r.options.TruncateStrings {
-			return "", fmt.Errorf("string value exceeds the max size of %d bytes", limit)
-		}
-		text = strings.ToValidUTF8(text[:limit], "")
-	}
-	text = Quote(text)
-	r.omit(start)
-	r.out = append(r.out, text...)
-	return text, nil
+	return r.unusualText(at, end)
 }
 
-func (r *reader) number() error {
-	start := r.at
-	end, exponent := scan.Number(r.in, start)
-	if end == scan.Bad {
-		return r.syntaxError()
+// unusualText is text for a string that is plain only so far.
+func (r *reader) unusualText(at, plain int) (canonical string, end int) {
+	limit := r.options.StringLimit()
+	if end = scan.Unescaped(r.in, plain); scan.At(r.in, end) == '"' && end-at-1 <= limit && utf8.ValidString(r.in[plain:end]) {
+		return r.in[at : end+1], end + 1
 	}
-	r.at = end
-	written := r.in[start:end]
+	text, length, ok := unescape(r.in[at+1:])
+	switch end = at + 1 + length; {
+	case !ok:
+		return "", r.unexpected(end)
+	case !utf8.ValidString(text):
+		return "", r.fail(errors.New("invalid UTF-8 in a JSON string"))
+	case len(text) > limit && !r.options.TruncateStrings:
+		return "", r.fail(fmt.Errorf("string value exceeds the max size of %d bytes", limit))
+	case len(text) > limit:
+		text = strings.ToValidUTF8(text[:limit], "")
+	}
+	canonical = Quote(text)
+	r.replace(at, end, canonical)
+	return canonical, end
+}
+
+func (r *reader) number(at int) int {
+	end, exponent := scan.Number(r.in, at)
+	if end == scan.Bad {
+		return r.unexpected(at)
+	}
+	written := r.in[at:end]
 	if !exponent && (len(written) <= redshift.MaxPrecision || len(written)-strings.Count(written, "-")-strings.Count(written, ".") <= redshift.MaxPrecision) {
-		return nil
+		return end
 	}
 	f, err := strconv.ParseFloat(written, 64)
 	if err != nil {
-		return errors.New("a JSON number is out of range")
+		return r.fail(errors.New("a JSON number is out of range"))
 	}
-	r.omit(start)
-	r.out = append(r.out, Float(f)...)
-	return nil
+	r.replace(at, end, Float(f))
+	return end
 }

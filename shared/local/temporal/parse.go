@@ -63,40 +63,6 @@ func describe(err error, text, typeName string) error {
 	return fmt.Errorf(`invalid input syntax for type %s: "%s"`, typeName, text)
 }
 
-// parseISO reads the commonest forms quickly: 2006-01-02, then perhaps
-// 15:04:05 with a fraction, then perhaps Z or an offset.
-func parseISO(text string) (Reading, bool) {
-	const shape = "0000-00-00 00:00:00"
-	if len(text) != len(time.DateOnly) && len(text) < len(shape) {
-		return Reading{}, false
-	}
-	var fields [6]int
-	for i, field := 0, 0; i < min(len(text), len(shape)); i++ {
-		switch c := text[i]; {
-		case shape[i] == '0' && '0' <= c && c <= '9':
-			fields[field] = fields[field]*10 + int(c-'0')
-		case shape[i] != '0' && (c == shape[i] || c == 'T' && shape[i] == ' '):
-			field++
-		default:
-			return Reading{}, false
-		}
-	}
-	rest, fraction := text[min(len(text), len(shape)):], ""
-	if digits, ok := strings.CutPrefix(rest, "."); ok {
-		rest = strings.TrimLeftFunc(digits, func(c rune) bool { return '0' <= c && c <= '9' })
-		fraction = digits[:len(digits)-len(rest)]
-	}
-	wall := time.Date(fields[0], time.Month(fields[1]), fields[2], fields[3], fields[4], fields[5], 0, time.UTC)
-	if year, month, dayOfMonth := wall.Date(); year < 1 || int(month) != fields[1] || dayOfMonth != fields[2] || max(fields[4], fields[5]) > 59 {
-		return Reading{}, false
-	}
-	if wall = wall.Add(parseFraction(fraction)); rest == "Z" || rest == "+00" {
-		return Reading{Wall: wall, Zone: time.UTC}, true
-	}
-	zone, err := parseZone(strings.ToLower(rest))
-	return Reading{Wall: wall, Zone: zone}, err == nil
-}
-
 func parseLoosely(text string, needDate bool) (Reading, error) {
 	if text == "epoch" {
 		return Reading{Wall: time.Unix(0, 0).UTC(), Zone: time.UTC}, nil
@@ -161,13 +127,16 @@ func parseClock(hours, minutes, seconds, fraction, meridian string) (time.Durati
 }
 
 func parseFraction(digits string) time.Duration {
-	var nanos time.Duration
-	for i := range 9 {
-		if nanos *= 10; i < len(digits) {
-			nanos += time.Duration(digits[i] - '0')
+	var micros time.Duration
+	for i := range 6 {
+		if micros *= 10; i < len(digits) {
+			micros += time.Duration(digits[i] - '0')
 		}
 	}
-	return nanos.Round(time.Microsecond)
+	if len(digits) > 6 && digits[6] >= '5' {
+		micros++
+	}
+	return micros * time.Microsecond
 }
 
 func parseZone(text string) (*time.Location, error) {
