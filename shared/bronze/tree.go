@@ -58,8 +58,10 @@ func (t *tree) failure() Reason { return cmp.Or(t.fault, ErrNotJSON) }
 
 // add appends a node for a reader to fill. The pointer lasts until the next add.
 func (t *tree) add() *node {
-	t.nodes = append(t.nodes, node{next: int32(len(t.nodes) + 1)})
-	return &t.nodes[len(t.nodes)-1]
+	t.nodes = append(t.nodes, node{})
+	n := &t.nodes[len(t.nodes)-1]
+	n.next = int32(len(t.nodes))
+	return n
 }
 
 // syntax is how the values inside an object or array are written.

@@ -4,7 +4,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -16,12 +15,10 @@ import (
 
 	"github.com/cupel-dev/cupel/shared/bronze"
 	"github.com/cupel-dev/cupel/shared/config"
-	"github.com/cupel-dev/cupel/shared/jsonlines"
 	"github.com/cupel-dev/cupel/shared/lake"
 )
 
 const (
-	batchBytes = 256 << 10
 	maxWorkers = 8
 	// maxExamples is how many failures a Summary lists.
 	maxExamples = 10
@@ -67,22 +64,6 @@ type Run struct {
 	Progress func(records int)
 }
 
-// batch is consecutive records of one file. A line that is still unread counts as one.
-type batch struct {
-	file    string
-	data    []byte
-	records []placed
-	// first numbers its first record in the run. That record arrived at arrival,
-	// and each other a microsecond after the one before, so that later lines win.
-	first   int
-	arrival time.Time
-}
-
-type placed struct {
-	end, line       int
-	partial, unread bool
-}
-
 // Ingest reads the sources in order. If one cannot be read to its end, what came
 // before is kept, and counted in the Summary that is returned with the error.
 func (r Run) Ingest(ctx context.Context, sources []Source) (Summary, error) {
@@ -96,14 +77,11 @@ func (r Run) Ingest(ctx context.Context, sources []Source) (Summary, error) {
 		workers[i] = newWorker(r, transformer, fmt.Sprintf("%s-%d", name, i))
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	f := feeder{Run: r, full: make(chan *batch, len(workers)), empty: make(chan *batch, 2*len(workers)+1)}
-	for range cap(f.empty) {
-		f.empty <- &batch{}
-	}
+	f := &feeder{Run: r, sources: sources}
+	defer f.closeFile()
 	for _, w := range workers {
-		group.Go(func() error { return w.work(ctx, f.full, f.empty) })
+		group.Go(func() error { return w.work(ctx, f) })
 	}
-	readErr := f.feed(ctx, sources)
 	if err := group.Wait(); err != nil {
 		return Summary{}, err
 	}
@@ -111,7 +89,7 @@ func (r Run) Ingest(ctx context.Context, sources []Source) (Summary, error) {
 	if slices.ContainsFunc(workers, func(w *worker) bool { return w.transformer.UsedArrival() || w.Quarantined > 0 }) {
 		time.Sleep(min(f.next.Sub(r.Now()), time.Minute))
 	}
-	return summarise(workers), readErr
+	return summarise(workers), f.err
 }
 
 func summarise(workers []*worker) Summary {
@@ -129,75 +107,4 @@ func summarise(workers []*worker) Summary {
 	slices.SortStableFunc(total.Examples, func(a, b Failure) int { return cmp.Compare(a.order, b.order) })
 	total.Examples = total.Examples[:min(len(total.Examples), maxExamples)]
 	return total
-}
-
-// feeder cuts files into batches. The batches go round, which bounds memory.
-type feeder struct {
-	Run
-	full, empty chan *batch
-	records     int
-	next        time.Time
-}
-
-func (f *feeder) feed(ctx context.Context, sources []Source) error {
-	defer close(f.full)
-	for _, source := range sources {
-		if err := f.feedOne(ctx, source); err != nil {
-			return fmt.Errorf("read %s: %w", source.Name, err)
-		}
-	}
-	return nil
-}
-
-func (f *feeder) feedOne(ctx context.Context, source Source) error {
-	file, err := source.Open()
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	reader, err := jsonlines.NewReader(file)
-	for err == nil {
-		var b *batch
-		select {
-		case b = <-f.empty:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		err = b.fill(reader)
-		f.stamp(b, source.Name)
-		select {
-		case f.full <- b:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
-}
-
-func (f *feeder) stamp(b *batch, file string) {
-	b.file, b.first, b.arrival = file, f.records, f.next
-	if now := f.Now(); now.After(f.next) {
-		b.arrival = now
-	}
-	f.records += len(b.records)
-	f.next = b.arrival.Add(time.Duration(len(b.records)) * time.Microsecond)
-	if f.Progress != nil {
-		f.Progress(f.records)
-	}
-}
-
-func (b *batch) fill(reader *jsonlines.Reader) error {
-	b.data, b.records = b.data[:0], b.records[:0]
-	for len(b.data) < batchBytes {
-		record, err := reader.NextLine()
-		if err != nil {
-			return err
-		}
-		b.data = append(b.data, record.Data...)
-		b.records = append(b.records, placed{end: len(b.data), line: record.Line, partial: record.Partial, unread: record.Unread})
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,10 +47,9 @@ func newWorker(r Run, transformer *bronze.Transformer, name string) *worker {
 	return &worker{Summary: Summary{Reasons: map[string]int{}}, run: r, name: name, transformer: transformer, writer: writer}
 }
 
-func (w *worker) work(ctx context.Context, full <-chan *batch, empty chan<- *batch) error {
-	for b := range full {
+func (w *worker) work(ctx context.Context, f *feeder) error {
+	for b := new(batch); ctx.Err() == nil && f.fill(b); {
 		w.transform(b)
-		empty <- b
 		if err := w.writer.Write(ctx, w.rows); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (w *worker) work(ctx context.Context, full <-chan *batch, empty chan<- *bat
 			}
 		}
 	}
-	if err := w.writer.Flush(ctx); err != nil {
+	if err := cmp.Or(ctx.Err(), w.writer.Flush(ctx)); err != nil {
 		return err
 	}
 	return w.quarantine(ctx)
