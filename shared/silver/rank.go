@@ -32,7 +32,12 @@ from rivals where tied = 0 and held is not null`, load.SequenceType, p.after))
 // time, and as held the time of a stored one that is not the latest. They are
 // tied if some are alike, or with lanes if one is stored, and must then be sorted in full.
 func (p pass) rivalsSQL() string {
-	const window = "over (partition by primary_key, lane order by event_time desc)"
+	// Numbers sort in half the time of text.
+	partition := "key_hash, key_check"
+	if p.lanes {
+		partition += ", lane"
+	}
+	window := "over (partition by " + partition + " order by event_time desc)"
 	var digest, storedDigest string
 	ties := []string{"lag(event_time) " + window + " = event_time"}
 	if !p.repeatsKeepTime() {
@@ -42,11 +47,11 @@ func (p pass) rivalsSQL() string {
 	if p.lanes {
 		ties = append(ties, "held is not null")
 	}
-	versions := fmt.Sprintf("select primary_key, %s as lane, event_time, cast(null as timestamp) as held%s from %s b where %s",
-		p.laneSQL(), digest, p.bronze, p.condition())
+	versions := fmt.Sprintf("select primary_key, %s,\n        %s as lane, event_time, cast(null as timestamp) as held%s from %s b where %s",
+		keyHashes, p.laneSQL(), digest, p.bronze, p.condition())
 	if p.after > 0 {
 		keys := fmt.Sprintf("select distinct primary_key from %s where %s", p.bronze, p.condition())
-		versions += fmt.Sprintf("\n      union all\n      select primary_key, lane, event_time, event_time%s from %s", storedDigest, p.storedSQL(keys))
+		versions += fmt.Sprintf("\n      union all\n      select primary_key, v.key_hash, v.key_check, lane, event_time, event_time%s from %s", storedDigest, p.storedSQL(keys))
 	}
 	return fmt.Sprintf(`  select primary_key, lane, max(newer) as latest, max(held) as held, max(tie) as tied
   from (

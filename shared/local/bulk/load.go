@@ -1,13 +1,10 @@
 package bulk
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/cupel-dev/cupel/shared/local/catalog"
 	"github.com/cupel-dev/cupel/shared/local/storage"
@@ -16,11 +13,7 @@ import (
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
 
-const (
-	mostErrors = 100_000
-	// batchesAhead for each core keep them all busy.
-	batchesAhead = 4
-)
+const mostErrors = 100_000
 
 // ErrRefused fails a load that has refused too many rows.
 var ErrRefused = errors.New("the load refused too many rows")
@@ -75,13 +68,8 @@ type Load struct {
 	header    int64
 	maxErrors int
 
-	stop     context.CancelFunc
-	workers  sync.WaitGroup
-	refusals []Refusal
-	failure  error
-	// taken is the batch that DuckDB is reading, and spare holds those that it has read.
-	taken *batch
-	spare sync.Pool
+	// pass is set once DuckDB has asked for rows.
+	pass *pass
 }
 
 // NewLoad checks a COPY into some columns, and finds its files.
@@ -90,7 +78,7 @@ func NewLoad(lake Lake, s *syntax.Copy, columns []catalog.Column, json super.Opt
 	if err != nil {
 		return nil, err
 	}
-	l := &Load{lake: lake, options: s.Options, columns: columns, stop: func() {}}
+	l := &Load{lake: lake, options: s.Options, columns: columns}
 	if err := l.readCounts(); err != nil {
 		return nil, err
 	}
@@ -123,89 +111,7 @@ func (l *Load) readCounts() (err error) {
 	return nil
 }
 
-// batch is some records of one file, on their way to being rows. It is used again once DuckDB has them.
-type batch struct {
-	file string
-	// block holds the text of the records, and of most values.
-	block   []byte
-	records []record
-
-	ready    chan struct{}
-	values   []string
-	refusals []Refusal
-	err      error
-}
-
-// Feed returns the rows. The files are read a little ahead of DuckDB, and converted on every core.
-func (l *Load) Feed(ctx context.Context) storage.Feed {
-	ctx, l.stop = context.WithCancel(ctx)
-	timestamps := make([]bool, len(l.columns))
-	for i, column := range l.columns {
-		timestamps[i] = column.Type.Kind == redshift.Timestamp || column.Type.Kind == redshift.TimestampTZ
-	}
-	return storage.Feed{Width: len(l.columns), Timestamps: timestamps, Scan: func() func() ([]string, error) {
-		batches := make(chan *batch, batchesAhead*runtime.GOMAXPROCS(0))
-		l.workers.Go(func() {
-			defer close(batches)
-			l.readAll(func(b *batch) bool {
-				b.ready = make(chan struct{})
-				l.workers.Go(func() { l.fill(b) })
-				select {
-				case batches <- b:
-					return ctx.Err() == nil
-				case <-ctx.Done():
-					return false
-				}
-			})
-		})
-		return func() ([]string, error) { return l.next(ctx, batches) }
-	}}
-}
-
-// newBatch returns an empty batch with room for so many bytes.
-func (l *Load) newBatch(file string, size int) *batch {
-	b, _ := l.spare.Get().(*batch)
-	if b == nil {
-		b = &batch{}
-	}
-	return &batch{file: file, block: slices.Grow(b.block[:0], size), records: b.records[:0], values: b.values[:0]}
-}
-
-func (l *Load) next(ctx context.Context, batches <-chan *batch) ([]string, error) {
-	for b := range batches {
-		if l.taken != nil {
-			l.spare.Put(l.taken)
-		}
-		l.taken = b
-		<-b.ready
-		for _, refusal := range b.refusals {
-			if len(l.refusals) < mostErrors {
-				l.refusals = append(l.refusals, refusal)
-			}
-			if len(l.refusals) >= l.maxErrors && !l.options.Has("ignoreallerrors") {
-				b.err = ErrRefused
-				break
-			}
-		}
-		if l.failure = b.err; b.err != nil {
-			return nil, b.err
-		}
-		if len(b.values) > 0 && !l.options.Has("noload") {
-			return b.values, nil
-		}
-	}
-	return nil, ctx.Err()
-}
-
-// Finish stops the load. It returns the rows that were refused, and what failed the load, if anything did.
-func (l *Load) Finish() ([]Refusal, error) {
-	l.stop()
-	l.workers.Wait()
-	return l.refusals, l.failure
-}
-
 func (l *Load) fill(b *batch) {
-	defer close(b.ready)
 	b.values = slices.Grow(b.values, len(l.columns)*len(b.records))
 	l.add(b, b.records)
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/cupel-dev/cupel/shared/internal/scan"
+	"github.com/cupel-dev/cupel/shared/local/objects"
 )
 
 const (
@@ -31,56 +33,76 @@ func (r record) recut(f format) []record {
 	return (&cutter{format: f, line: r.line}).appendRecords(nil, r.text, true)
 }
 
-var errStopped = errors.New("the load has stopped")
-
-// readAll sends the records of every file, in order, and last of all any error.
-func (l *Load) readAll(send func(*batch) bool) {
-	for _, file := range l.files {
-		err := l.readFile(file.URL, send)
-		if isMissing(err) {
-			if !file.Mandatory {
-				continue
-			}
-			err = fmt.Errorf("Mandatory url is not present in manifest file.\n  code: 8001\n  context: url=%s", file.URL) //nolint:staticcheck // Redshift's wording.
-		}
-		if err != nil {
-			send(&batch{err: err})
-			return
-		}
-	}
+// fileReader cuts a load's files into batches, one after another.
+type fileReader struct {
+	*Load
+	// left starts with the current file, which is open if content is set.
+	left    []manifestEntry
+	object  *objects.Object
+	content io.ReadCloser
+	cutter  cutter
+	// size is that of the next block. They grow, so that a small file costs little.
+	size int
 }
 
-func (l *Load) readFile(url string, send func(*batch) bool) error {
-	object, err := l.lake.open(url)
-	if err != nil {
+// read gives b the next records, or an error, and reports whether any can follow.
+func (r *fileReader) read(b *batch) (more bool) {
+	file, atEnd := r.left[0], true
+	if b.file = file.URL; r.content == nil {
+		b.err = r.open(file)
+	}
+	if r.content != nil {
+		atEnd, b.err = r.readBlock(b)
+	}
+	if atEnd {
+		r.close()
+		r.left = r.left[1:]
+	}
+	return b.err == nil && len(r.left) > 0
+}
+
+// open leaves content unset for a file that is empty, or may be missing and is.
+func (r *fileReader) open(file manifestEntry) (err error) {
+	switch r.object, err = r.lake.open(file.URL); {
+	case isMissing(err) && file.Mandatory:
+		return fmt.Errorf("Mandatory url is not present in manifest file.\n  code: 8001\n  context: url=%s", file.URL) //nolint:staticcheck // Redshift's wording.
+	case isMissing(err), err == nil && r.object.Info.Size == 0:
+		return nil
+	case err != nil:
 		return err
 	}
-	defer object.Close()
-	if object.Info.Size == 0 {
-		return nil
-	}
-	content, err := l.decompressed(object)
+	content, err := r.decompressed(r.object)
 	if err != nil {
-		return unreadable(url, err)
+		return unreadable(file.URL, err)
 	}
-	defer content.Close()
-
-	cutter := cutter{format: l.format, line: 1, header: l.header}
-	// The blocks grow, so that a small file costs little.
-	for size, atEnd := max(firstBlockBytes, min(int(object.Info.Size), blockBytes)), false; !atEnd; size = min(4*size, blockBytes) {
-		b := l.newBatch(url, max(size, 2*len(cutter.rest)))
-		kept := copy(b.block[:cap(b.block)], cutter.rest)
-		n, err := fill(content, b.block[kept:cap(b.block)])
-		if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
-			return unreadable(url, err)
-		}
-		b.records = cutter.appendRecords(b.records, scan.View(b.block[:kept+n]), atEnd)
-		// The rest must outlast its block.
-		if cutter.rest = strings.Clone(cutter.rest); !send(b) {
-			return errStopped
-		}
-	}
+	r.content, r.cutter = content, cutter{format: r.format, line: 1, header: r.header}
+	r.size = int(max(firstBlockBytes, min(r.object.Info.Size, blockBytes)))
 	return nil
+}
+
+func (r *fileReader) readBlock(b *batch) (atEnd bool, err error) {
+	b.block = slices.Grow(b.block[:0], max(r.size, 2*len(r.cutter.rest)))
+	block := b.block[:cap(b.block)]
+	kept := copy(block, r.cutter.rest)
+	n, err := fill(r.content, block[kept:])
+	if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
+		return true, unreadable(b.file, err)
+	}
+	b.records = r.cutter.appendRecords(b.records, scan.View(block[:kept+n]), atEnd)
+	// The rest must outlast its block.
+	r.cutter.rest, r.size = strings.Clone(r.cutter.rest), min(4*r.size, blockBytes)
+	return atEnd, nil
+}
+
+// close ignores errors, since the file was only read.
+func (r *fileReader) close() {
+	if r.content != nil {
+		_ = r.content.Close()
+	}
+	if r.object != nil {
+		_ = r.object.Close()
+	}
+	r.object, r.content = nil, nil
 }
 
 // fill differs from io.ReadFull in telling a file's end from a compressed stream that was cut short.
