@@ -196,8 +196,15 @@ func TestScatteredDeletesNeedNoMemorySetting(t *testing.T) {
 		connect(t, dir).run("create table four as select 1 as n union all select 2 union all select 3 union all select 4",
 			"create table big as select row_number() over () as n from four a, four b, four c, four d, four e, four f, four g, four h, four i, four j, four k")
 	})
-	t.Setenv("CUPEL_LOCAL_MEMORY", "16MB")
-	if rows := connect(t, dir).run("delete from big where n % 1024 = 0", "select count(*) from big"); !slices.Equal(rows, []string{"4190208"}) {
-		t.Errorf("got %q", rows)
+	// With room to spare, a delete lowers the limit for itself.
+	for _, c := range []struct{ memory, where, left string }{
+		{"16MB", "n % 1024 = 0", "4190208"}, {"", "n % 2 = 0", "2097152"}, {"", "n in (select n from four)", "2097150"}, {"", "true", "0"},
+	} {
+		t.Run(c.where, func(t *testing.T) {
+			t.Setenv("CUPEL_LOCAL_MEMORY", c.memory)
+			if rows := connect(t, dir).run("delete from big where "+c.where, "select count(*) from big"); !slices.Equal(rows, []string{c.left}) {
+				t.Errorf("got %q", rows)
+			}
+		})
 	}
 }

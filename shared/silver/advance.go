@@ -8,6 +8,9 @@ import (
 	"github.com/cupel-dev/cupel/shared/warehouse"
 )
 
+// sweepLoads pass between sweeps of a versions table, while they come one at a time. A sweep scans all of it.
+const sweepLoads = 32
+
 // advance plans applying new loads to the live tables.
 func (b *builder) advance(ctx context.Context, p *progress) (*state.Change, error) {
 	next, err := b.nextPass(ctx, &p.Live, b.goal(p))
@@ -18,15 +21,18 @@ func (b *builder) advance(ctx context.Context, p *progress) (*state.Change, erro
 	change.Commit = next.stagesSQL(p.Live.Tables)
 	b.count(change, next, p.Live.Tables, true)
 	change.Commit = append(change.Commit, next.mergeSQL(p.Live.Tables, b.relation)...)
-	p.Live.Through = next.through
+	p.Live.apply(next)
 	return change, nil
 }
 
 // nextPass returns as much of the way from a generation to goal as one transaction should take.
 func (b *builder) nextPass(ctx context.Context, g *generation, goal int64) (pass, error) {
 	next := pass{stream: b.stream, bronze: b.bronze, versions: b.versions, after: g.Through, through: goal, lanes: g.Lanes}
-	// A single load is capped already.
+	// A single load is capped already. With lanes, a version holds a record, and must not linger.
 	if goal-g.Through <= 1 {
+		if next.sweeps = g.Unswept + goal - g.Through; next.sweeps < sweepLoads && !g.Lanes {
+			next.sweeps = 0
+		}
 		return next, nil
 	}
 	found, err := b.conn.Warehouse.Query(ctx, fmt.Sprintf(`select min(load_id), max(case when total <= %d then load_id end), max(load_id)
@@ -40,7 +46,16 @@ from (
 	if row := found.Rows[0]; max(row.Int(0), row.Int(1)) < row.Int(2) {
 		next.through = max(row.Int(0), row.Int(1))
 	}
+	next.sweeps = g.Unswept + next.through - g.Through
 	return next, nil
+}
+
+// apply notes that a pass has been made.
+func (g *generation) apply(made pass) {
+	if g.Unswept += made.through - made.after; made.sweeps > 0 || made.after == 0 {
+		g.Unswept = 0
+	}
+	g.Through = made.through
 }
 
 // count adds to change, whose statements have staged the tables, the counting of what they hold.

@@ -27,6 +27,8 @@ type generation struct {
 	// Epoch is bronze's, and Through the last load that has been applied.
 	Epoch   string `json:"epoch"`
 	Through int64  `json:"through"`
+	// Unswept counts the last loads whose beaten versions are still stored.
+	Unswept int64 `json:"unswept,omitempty"`
 	// Lanes is set if some table outlives a delete. See rankSQL.
 	Lanes  bool   `json:"lanes,omitempty"`
 	Tables packed `json:"tables"`

@@ -29,7 +29,7 @@ from rivals where tied = 0 and held is not null`, load.SequenceType, p.after))
 }
 
 // rivalsSQL finds the keys and lanes that have several versions, with the latest's
-// time, and as held the time of a stored one that is not the latest. They are
+// time, and as held the last time of those stored that are not the latest. They are
 // tied if some are alike, or with lanes if one is stored, and must then be sorted in full.
 func (p pass) rivalsSQL() string {
 	// Numbers sort in half the time of text.
@@ -74,8 +74,13 @@ func (p pass) settledSQL() string {
 func (p pass) tiedSQL() string {
 	candidates := fmt.Sprintf("select %s\n  from %s and tied = 1", p.recordSQL(), p.withRivalsSQL("join"))
 	if p.after > 0 {
-		candidates += fmt.Sprintf("\n  union all\n  select primary_key, %s, %s from %s",
-			versionColumns, p.storedData(), p.storedSQL("select distinct primary_key from rivals where tied = 1"))
+		candidates += fmt.Sprintf(`
+  union all
+  select primary_key, %[1]s, data from (
+    select primary_key, %[1]s, %[2]s as data,
+      row_number() over (partition by primary_key, lane order by load_id desc) as age
+    from %[3]s
+  ) stored where age = 1`, versionColumns, p.storedData(), p.storedSQL("select distinct primary_key from rivals where tied = 1"))
 	}
 	window := "over (partition by primary_key, lane order by " + newestFirst + ")"
 	repeated := []string{"lag(digest) " + window + " = digest", "lag(removal) " + window + " = removal"}
@@ -116,5 +121,5 @@ func (p pass) withRivalsSQL(join string) string {
 func (p pass) storedSQL(keys string) string {
 	return fmt.Sprintf(`%s v
   join (select primary_key, %s from (%s) keys) k
-    on v.key_hash = k.key_hash and v.key_check = k.key_check`, p.versions, keyHashes, keys)
+    on %s`, p.versions, keyHashes, keys, sameKeySQL("v", "k"))
 }

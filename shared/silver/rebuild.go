@@ -30,7 +30,7 @@ func (b *builder) rebuild(ctx context.Context, p *progress, stale []table) (*sta
 	if err != nil {
 		return nil, err
 	}
-	next.Through = step.through
+	next.apply(step)
 	atOnce := p.Next == nil && step.through == goal
 	if !atOnce {
 		step.versions = shadow(b.versions)

@@ -53,8 +53,7 @@ func (b *builder) redoSQL(g *generation, keys, versions redshift.Relation, relat
 	among := fmt.Sprintf("primary_key in (select primary_key from %s)", keys)
 	sql := []string{
 		fmt.Sprintf("create temporary table %s distkey (primary_key) as select * from %s where %s", redone.bronze, b.bronze, among),
-		fmt.Sprintf("delete from %[1]s using (select %[2]s from %[3]s) redone where %[1]s.key_hash = redone.key_hash and %[1]s.key_check = redone.key_check",
-			versions, keyHashes, keys),
+		fmt.Sprintf("delete from %s using (select %s from %s) redone where %s", versions, keyHashes, keys, sameKeySQL(versions.String(), "redone")),
 	}
 	staged := "cupel_ranked"
 	for i, t := range g.Tables {

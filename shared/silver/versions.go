@@ -17,6 +17,11 @@ const versionColumns = `lane, removal, event_time, "sequence", digest, load_id`
 const keyHashes = "farmfingerprint64(rtrim(primary_key)) as key_hash, " +
 	"cast(farmfingerprint64(rtrim(primary_key) || '|') % 2147483647 as integer) as key_check"
 
+// sameKeySQL compares two tables' keyHashes. A join on just one equality can pass over most rows as it scans.
+func sameKeySQL(a, b string) string {
+	return fmt.Sprintf("%[1]s.key_hash = %[2]s.key_hash and (%[1]s.key_check # %[2]s.key_check) = 0", a, b)
+}
+
 // newestFirst orders a key's versions. It ends in the load only so that, of
 // identical records, the first to be loaded stays the winner.
 const newestFirst = `event_time desc, "sequence" desc, removal desc, digest desc, load_id`
@@ -27,6 +32,8 @@ type pass struct {
 	bronze, versions redshift.Relation
 	// The span is the loads after one id, up to and including another.
 	after, through int64
+	// sweeps is how many of the last loads have the versions that they beat deleted.
+	sweeps int64
 	// keys, if set, narrows the pass to some items.
 	keys  []string
 	lanes bool
@@ -58,15 +65,18 @@ func (p pass) storedData() string {
 	return "cast(null as super)"
 }
 
-func (p pass) storeVersionsSQL() (sql []string) {
-	if p.after > 0 {
-		sql = append(sql, fmt.Sprintf(`delete from %[1]s using (
-  select %[2]s, lane from cupel_ranked where place > 1 and load_id <= %[3]d
-) lost
-where %[1]s.key_hash = lost.key_hash and %[1]s.key_check = lost.key_check and %[1]s.lane = lost.lane`, p.versions, keyHashes, p.after))
+// storeVersionsSQL adds the new winners. The versions that they beat may stay
+// until a later pass sweeps them out: a key's winner is the one with the last load.
+func (p pass) storeVersionsSQL() []string {
+	sql := []string{fmt.Sprintf("insert into %s select %s, %s, %s from cupel_ranked where %s",
+		p.versions, keyHashes, versionColumns, p.storedData(), p.won())}
+	if p.after == 0 || p.sweeps == 0 {
+		return sql
 	}
-	return append(sql, fmt.Sprintf("insert into %s select %s, %s, %s from cupel_ranked where %s",
-		p.versions, keyHashes, versionColumns, p.storedData(), p.won()))
+	return append(sql, fmt.Sprintf(`delete from %[1]s using (
+  select key_hash, key_check, lane, max(load_id) as last_load from %[1]s where load_id > %[2]d group by key_hash, key_check, lane
+) won
+where %[3]s and %[1]s.lane - won.lane = 0 and %[1]s.load_id < won.last_load`, p.versions, p.through-p.sweeps, sameKeySQL(p.versions.String(), "won")))
 }
 
 // itemsSQL returns the query for the changed keys' items, as a table with this

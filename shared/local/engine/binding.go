@@ -37,6 +37,8 @@ type bound struct {
 	located
 	written syntax.Name
 	system  *system.Scan
+	// again is set if the name is written more than once.
+	again bool
 }
 
 func (r *run) bind(statement syntax.Statement) *binding {
@@ -98,6 +100,7 @@ func (b *binding) readerIn(within *compile.Relation) catalog.Identity {
 // Relation implements [compile.Catalog].
 func (b *binding) Relation(name syntax.Name, within *compile.Relation) (*compile.Relation, error) {
 	if relation := b.mentioned[mention{name, within}]; relation != nil {
+		b.found[relation].again = true
 		return relation, nil
 	}
 	found, use, err := b.resolve(name, within)

@@ -27,6 +27,8 @@ type transaction struct {
 
 	// large is set once it has met enough rows for DuckDB's worker threads to pay.
 	large bool
+	// written counts the rows that it has changed.
+	written int64
 
 	// The settings to go back to on a rollback, and those that SET LOCAL hides.
 	settingsBefore, hidden settings
@@ -134,7 +136,7 @@ func (r *run) lock(object *catalog.Object, mode locks.Mode) (*catalog.Object, er
 		r.expect(usage.Stored)
 	}
 	if mode == locks.Write || usage.Dead > 0 {
-		return current, r.db.store.MakeRoomForDeletes(r.ctx, object.ID, usage.Stored)
+		return current, r.db.store.MakeRoomForDeletes(object.ID, usage.Stored)
 	}
 	return current, nil
 }
@@ -183,5 +185,6 @@ func (r *run) count(sql string) (int64, error) {
 	}
 	rows, err := r.conn.Count(r.ctx, sql)
 	r.expect(rows)
+	r.tx.written += rows
 	return rows, err
 }

@@ -75,9 +75,10 @@ func (c *Conn) Query(ctx context.Context, sql string, row func(values []any) err
 	}
 	var result mapping.Result
 	defer mapping.DestroyResult(&result)
-	limited, finished := !c.db.unlimited.Load(), c.interruptOn(ctx)
+	limited, finished := c.starting(), c.interruptOn(ctx)
 	state := mapping.Query(c.raw, sql, &result)
 	finished()
+	c.ended()
 	if state != mapping.StateSuccess {
 		failure := &duckdb.Error{Type: duckdb.ErrorType(mapping.ResultErrorType(&result)), Msg: mapping.ResultError(&result)}
 		if failure.Type == duckdb.ErrorTypeFatal || failure.Type == duckdb.ErrorTypeInternal {

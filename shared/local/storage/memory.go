@@ -19,19 +19,19 @@ func firstMemoryLimit() string {
 // ErrLimitLifted fails a statement that could not spill enough. It may succeed if it is run again.
 var ErrLimitLifted = errors.New("the statement needed more memory than the local warehouse had allowed itself, and now it has more: run the transaction again")
 
-// liftLimit allows DuckDB its usual share of the machine's memory, until the database is closed.
-func (db *DB) liftLimit() error {
-	if _, err := db.pool.ExecContext(context.Background(), "set global memory_limit = '80%'"); err != nil {
-		return err
-	}
-	db.unlimited.Store(true)
-	return ErrLimitLifted
-}
-
-// DuckDB marks deleted rows in memory that it cannot spill, and a DELETE that
-// runs out of it leaves rows locked until the database is opened again.
-type marks struct {
+// memory is the state of DuckDB's memory limit.
+type memory struct {
 	mu sync.Mutex
+	// lifted is set once DuckDB has its usual share of the machine's memory.
+	lifted bool
+	// running counts the statements under way.
+	running int
+	// frugal is the connection for which the limit is lowered, if it is, and usual what it was.
+	frugal *Conn
+	usual  int64
+
+	// DuckDB marks deleted rows in memory that it cannot spill, and a DELETE that
+	// runs out of it leaves rows locked until the database is opened again.
 	// rows holds the sizes of the tables that may have marks, and total is their sum.
 	rows map[catalog.ID]int64
 	// allowed is the total for which there is room.
@@ -39,15 +39,38 @@ type marks struct {
 }
 
 const (
-	// markBytes for each row of such a table leaves as much again for the statement.
-	markBytes = 16
+	// markBytes is the most that a row of such a table needs. The usual limit leaves as much again for the statement.
+	markBytes = 8
+	// undoBytes is twice what a transaction holds for each row that it deletes.
+	undoBytes = 4
 	// markStep rows pass between one raising of the limit and the next.
 	markStep = 100_000
+	// scanBytes for each core hold the blocks that a DELETE is reading.
+	scanBytes = 16 << 20
+
+	limitSQL = "parse_formatted_bytes(current_setting('memory_limit'))::bigint"
 )
 
+func (db *DB) setLimit(sql string) error {
+	_, err := db.pool.ExecContext(context.Background(), "set global memory_limit = "+sql)
+	return err
+}
+
+// liftLimit allows DuckDB its usual share of the machine's memory, until the database is closed.
+func (db *DB) liftLimit() error {
+	m := &db.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := db.setLimit("'80%'"); err != nil {
+		return err
+	}
+	m.lifted, m.frugal = true, nil
+	return ErrLimitLifted
+}
+
 // MakeRoomForDeletes raises the memory limit, if need be, for a table that has or may get deleted rows.
-func (db *DB) MakeRoomForDeletes(ctx context.Context, table catalog.ID, rows int64) error {
-	m := &db.marks
+func (db *DB) MakeRoomForDeletes(table catalog.ID, rows int64) error {
+	m := &db.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.rows == nil {
@@ -57,10 +80,62 @@ func (db *DB) MakeRoomForDeletes(ctx context.Context, table catalog.ID, rows int
 	if m.total < m.allowed+markStep {
 		return nil
 	}
-	_, err := db.pool.ExecContext(ctx, fmt.Sprintf(
-		"set global memory_limit = greatest(parse_formatted_bytes(current_setting('memory_limit')), %d) || 'B'", m.total*markBytes))
+	err := errors.Join(db.restoreLimit(), db.setLimit(fmt.Sprintf("greatest(%s, %d) || 'B'", limitSQL, 2*m.total*markBytes)))
 	if err == nil {
 		m.allowed = m.total
 	}
 	return err
+}
+
+// SpareMemory is for a DELETE that is about to search a large table for a few
+// rows. DuckDB keeps every block that it reads until it meets its limit, and
+// fresh memory costs several times what the reading does. So if nothing else is
+// running, the limit is lowered until the connection has run one statement, or another starts one.
+func (c *Conn) SpareMemory(ctx context.Context, table catalog.ID) error {
+	db, m := c.db, &c.db.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.running > 0 || m.lifted || m.frugal != nil {
+		return nil
+	}
+	var used, cached int64
+	err := db.pool.QueryRowContext(ctx, "select sum(memory_usage_bytes)::bigint, (sum(memory_usage_bytes) filter (tag = 'BASE_TABLE'))::bigint, "+
+		limitSQL+" from duckdb_memory()").Scan(&used, &cached, &m.usual)
+	if err != nil {
+		return err
+	}
+	lower := max(used, used-cached+m.total*markBytes+m.rows[table]*undoBytes+scanBytes*int64(runtime.GOMAXPROCS(0)))
+	if lower >= m.usual {
+		return nil
+	}
+	m.frugal = c
+	return db.setLimit(fmt.Sprintf("'%dB'", lower))
+}
+
+func (db *DB) restoreLimit() error {
+	m := &db.memory
+	if m.frugal == nil {
+		return nil
+	}
+	m.frugal = nil
+	return db.setLimit(fmt.Sprintf("'%dB'", m.usual))
+}
+
+// starting counts a statement in, and reports whether the limit can still be lifted for it.
+func (c *Conn) starting() (limited bool) {
+	m := &c.db.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.running++; m.frugal != c {
+		_ = c.db.restoreLimit() // A statement that lacks memory for want of this has the limit lifted.
+	}
+	return !m.lifted
+}
+
+func (c *Conn) ended() {
+	m := &c.db.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.running--
+	_ = c.db.restoreLimit()
 }

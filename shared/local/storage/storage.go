@@ -57,13 +57,12 @@ type DB struct {
 	connector *duckdb.Connector
 	pool      *sql.DB // keeps the registered functions alive
 	idle      chan *Conn
-	unlimited atomic.Bool
 	broken    atomic.Bool
 	lastEntry atomic.Int64
 	feeds     sync.Map
 	lastFeed  atomic.Int64
 	workers   workers
-	marks     marks
+	memory    memory
 }
 
 // Open opens a database, creating it if need be.
