@@ -28,9 +28,11 @@ where eventName <> 'REMOVE'`
 const summarySQL = `select cast(count(*) as varchar) || ' ' || cast(sum(total * items) as varchar) || ' ' || cast(count(distinct promised_at) as varchar)
   || ' ' || cast(count(placed_at) + count(gift) + count(city) as varchar) as summary from `
 
+const aloneSuffix = ".duckdb"
+
 // duckDBAlone reads a file of records into a new database beside it, and prints the table's summary.
 func duckDBAlone(records string) error {
-	connector, err := duckdb.NewConnector(records+".duckdb?autoinstall_known_extensions=false", nil)
+	connector, err := duckdb.NewConnector(records+aloneSuffix+"?autoinstall_known_extensions=false", nil)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -22,13 +24,14 @@ import (
 
 const (
 	changes = 1000
-	rounds  = 5
+	// changeRounds take in one sweep of the versions table.
+	changeRounds = 33
 )
 
 type bench struct {
-	cupel, dir   string
-	rows, factor int
-	out          *tabwriter.Writer
+	cupel, dir           string
+	rows, factor, rounds int
+	out                  *tabwriter.Writer
 }
 
 // cost is what something took. Memory is the peak, in the system's unit: KB on Linux.
@@ -42,6 +45,7 @@ func main() {
 	flag.StringVar(&b.cupel, "cupel", "bin/cupel", "the program to time")
 	flag.IntVar(&b.rows, "rows", 1_000_000, "records in the short history")
 	flag.IntVar(&b.factor, "factor", 10, "how many times as long the long history is; 1 leaves it out")
+	flag.IntVar(&b.rounds, "rounds", 7, "how many times to load the short history")
 	flag.StringVar(&b.dir, "keep", "", "work in this new folder, and leave it there")
 	alone := flag.String("alone", "", "only have DuckDB read this file; the benchmark runs itself so")
 	flag.Parse()
@@ -83,31 +87,44 @@ func (b *bench) short(records *history) (cost, error) {
 	if err := records.write(b.rows, newKeys); err != nil {
 		return cost{}, err
 	}
-	ingest, err := b.time("ingest", "orders", records.path)
-	if err != nil {
-		return cost{}, err
+	// The two take turns, since a machine's speed drifts, and memory that was just freed is the cheapest.
+	var ingests, builds, boths, alones []cost
+	for range b.rounds {
+		ingest, build, alone, err := b.race(records.path)
+		if err != nil {
+			return cost{}, err
+		}
+		ingests, builds, alones = append(ingests, ingest), append(builds, build), append(alones, alone)
+		boths = append(boths, cost{ingest.wall + build.wall, ingest.cpu + build.cpu, max(ingest.memory, build.memory)})
 	}
-	build, err := b.time("build")
-	if err != nil {
-		return cost{}, err
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return cost{}, err
-	}
-	alone, want, err := measure(exec.Command(self, "-alone", records.path))
-	if err != nil {
-		return cost{}, err
-	}
-	if err := b.check(want); err != nil {
-		return cost{}, err
-	}
-	both := cost{ingest.wall + build.wall, ingest.cpu + build.cpu, max(ingest.memory, build.memory)}
-	b.print(ingest, "ingest of %d records", b.rows)
-	b.print(build, "their build")
-	b.print(alone, "DuckDB alone")
-	b.ratio("file to silver / DuckDB alone", both, alone)
+	b.print(median(ingests), "ingest of %d records", b.rows)
+	b.print(median(builds), "their build")
+	b.print(median(alones), "DuckDB alone")
+	b.ratio("file to silver / DuckDB alone", median(boths), median(alones))
+	b.ratio("the same, in the first round", boths[0], alones[0])
 	return b.change(records, b.rows)
+}
+
+// race makes the table from nothing, with Cupel and then with DuckDB alone.
+func (b *bench) race(path string) (ingest, build, alone cost, err error) {
+	self, err := os.Executable()
+	if err == nil {
+		err = errors.Join(os.RemoveAll(filepath.Join(b.dir, ".cupel")), os.RemoveAll(path+aloneSuffix))
+	}
+	if err == nil {
+		ingest, err = b.time("ingest", "orders", path)
+	}
+	if err == nil {
+		build, err = b.time("build")
+	}
+	var want string
+	if err == nil {
+		alone, want, err = measure(exec.Command(self, "-alone", path))
+	}
+	if err == nil {
+		err = b.check(want)
+	}
+	return ingest, build, alone, err
 }
 
 func (b *bench) long(records *history, short cost) error {
@@ -140,7 +157,7 @@ func (b *bench) long(records *history, short cost) error {
 
 // change returns the median cost of building changes to items from all over the history.
 func (b *bench) change(records *history, onto int) (cost, error) {
-	costs := make([]cost, rounds)
+	costs := make([]cost, changeRounds)
 	for i := range costs {
 		err := records.write(changes, 0)
 		if err == nil {
@@ -153,9 +170,21 @@ func (b *bench) change(records *history, onto int) (cost, error) {
 			return cost{}, err
 		}
 	}
-	slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
-	b.print(costs[rounds/2], "%d changes onto %d", changes, onto)
-	return costs[rounds/2], nil
+	b.print(median(costs), "%d changes onto %d", changes, onto)
+	b.print(mean(costs), "the same, on average")
+	return median(costs), nil
+}
+
+func median(costs []cost) cost {
+	return slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })[len(costs)/2]
+}
+
+func mean(costs []cost) (mean cost) {
+	for _, c := range costs {
+		n := time.Duration(len(costs))
+		mean = cost{mean.wall + c.wall/n, mean.cpu + c.cpu/n, max(mean.memory, c.memory)}
+	}
+	return mean
 }
 
 func (b *bench) command(args ...string) *exec.Cmd {
@@ -182,5 +211,5 @@ func (b *bench) print(c cost, label string, args ...any) {
 }
 
 func (b *bench) ratio(label string, over, under cost) {
-	fmt.Fprintf(b.out, "%s\t%.1f×\t%.1f×\t\n", label, float64(over.wall)/float64(under.wall), float64(over.cpu)/float64(under.cpu))
+	fmt.Fprintf(b.out, "%s\t%.2f×\t%.2f×\t\n", label, float64(over.wall)/float64(under.wall), float64(over.cpu)/float64(under.cpu))
 }

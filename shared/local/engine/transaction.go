@@ -185,6 +185,8 @@ func (r *run) count(sql string) (int64, error) {
 	}
 	rows, err := r.conn.Count(r.ctx, sql)
 	r.expect(rows)
-	r.tx.written += rows
+	if r.tx.written += rows; rows >= largeRows {
+		r.db.store.PoolBlocks()
+	}
 	return rows, err
 }

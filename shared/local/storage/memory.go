@@ -21,6 +21,8 @@ var ErrLimitLifted = errors.New("the statement needed more memory than the local
 
 // memory is the state of DuckDB's memory limit.
 type memory struct {
+	pooled sync.Once
+
 	mu sync.Mutex
 	// lifted is set once DuckDB has its usual share of the machine's memory.
 	lifted bool
@@ -66,6 +68,15 @@ func (db *DB) liftLimit() error {
 	}
 	m.lifted, m.frugal = true, nil
 	return ErrLimitLifted
+}
+
+// PoolBlocks makes DuckDB keep the blocks that it frees, for its next ones, which saves large work
+// a quarter of its page faults. It would cost a small command some tens of megabytes.
+func (db *DB) PoolBlocks() {
+	// If this fails, as it does where the limit is more than the machine has, statements are only slower.
+	db.memory.pooled.Do(func() {
+		_, _ = db.pool.ExecContext(context.Background(), "set global block_allocator_memory = "+Literal(firstMemoryLimit()))
+	})
 }
 
 // MakeRoomForDeletes raises the memory limit, if need be, for a table that has or may get deleted rows.
