@@ -33,9 +33,9 @@ from rivals where tied = 0 and held is not null`, load.SequenceType, p.after))
 // tied if some are alike, or with lanes if one is stored, and must then be sorted in full.
 func (p pass) rivalsSQL() string {
 	// Numbers sort in half the time of text.
-	partition := "key_hash, key_check"
+	partition, contested := "key_hash, key_check", "newer is not null"
 	if p.lanes {
-		partition += ", lane"
+		partition, contested = partition+", lane", contested+" or tie = 1"
 	}
 	window := "over (partition by " + partition + " order by event_time desc)"
 	var digest, storedDigest string
@@ -61,12 +61,12 @@ func (p pass) rivalsSQL() string {
       %s
     ) versions
   ) ordered
-  where newer is not null or tie = 1 group by primary_key, lane`, window, strings.Join(ties, " or "), versions)
+  where %s group by primary_key, lane`, window, strings.Join(ties, " or "), versions, contested)
 }
 
 // settledSQL returns the records that have no rival, or win by their time.
 func (p pass) settledSQL() string {
-	return fmt.Sprintf("select %s, cast(1 as bigint) as place, 0 as repeated\nfrom %s and (tied is null or tied = 0 and event_time = latest)",
+	return fmt.Sprintf("select %s, cast(1 as bigint) as place, 0 as repeated\nfrom %s and nvl(tied, 0) = 0 and event_time = nvl(latest, event_time)",
 		p.recordSQL(), p.withRivalsSQL("left join"))
 }
 

@@ -110,9 +110,10 @@ func float(kind redshift.Kind) conversion {
 // clock reads ISO 8601 text that matches pattern, and whose microseconds end at width.
 func clock(pattern string, width int, kind redshift.Kind) conversion {
 	return conversion{
-		steps: []string{fmt.Sprintf("try_cast(case when {t} ~ '^%s$' then replace(replace(upper("+
-			"case when {t} ~ '[.][0-9]{7}' then left({t}, %d) || regexp_substr({t}, '([Zz]|[-+][0-9:]+)$') else {t} end"+
-			"), 'T', ' '), 'Z', '+00') end as %s)", pattern, width, kind)},
+		steps: []string{fmt.Sprintf("try_cast(case when {t} ~ '^%s$' then replace(replace("+
+			"case when {t} ~ '[.][0-9]{7}' then upper(left({t}, %d) || regexp_substr({t}, '([Zz]|[-+][0-9:]+)$')) "+
+			"when strpos({t}, 't') + strpos({t}, 'z') > 0 then upper({t}) else {t} end"+
+			", 'T', ' '), 'Z', '+00') end as %s)", pattern, width, kind)},
 		cut: "{t} ~ '[.][0-9]{6}0*[1-9]'",
 	}
 }

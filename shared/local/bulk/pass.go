@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"context"
-	"runtime"
 	"sync"
 
 	"github.com/cupel-dev/cupel/shared/local/storage"
@@ -52,13 +51,12 @@ func (l *Load) Feed(ctx context.Context) storage.Feed {
 	}
 	return storage.Feed{Width: len(l.columns), Timestamps: timestamps, Scan: func() func() ([]string, error) {
 		ctx, stop := context.WithCancel(ctx)
-		cores := runtime.GOMAXPROCS(0)
-		size := batchesAhead*cores + 1
+		size := batchesAhead*storage.Cores + 1
 		p := &pass{Load: l, stop: stop, spare: make(chan *batch, size), queue: make(chan *batch, size), files: fileReader{Load: l, left: l.files}}
 		for range size {
 			p.spare <- &batch{}
 		}
-		for range cores - 1 {
+		for range storage.Cores - 1 {
 			p.helpers.Go(func() { p.help(ctx) })
 		}
 		l.pass = p

@@ -36,7 +36,7 @@ func (c *compiler) superText(v value) value {
 // compareWithText compares a SUPER value with text.
 func (c *compiler) compareWithText(op string, v, other value) value {
 	if op == "=" && other.textOf == v.sql {
-		return c.reuse(boolean, "CASE WHEN "+superTests["string"]+" THEN strlen(%[1]s) <= %[2]s OR strlen(rs_unpadded(rs_unquote(%[1]s))) <= %[2]s "+
+		return c.reuse(boolean, "CASE WHEN "+superTests["string"]+" THEN CASE WHEN strlen(%[1]s) > %[2]s THEN strlen(rs_unpadded(rs_unquote(%[1]s))) <= %[2]s ELSE true END "+
 			"WHEN "+superTests["number"]+" THEN false END", v, intConstant(redshift.MaxVarcharBytes))
 	}
 	// A blank stands for a value that is not a string, since no key is one.

@@ -26,14 +26,20 @@ func Fill(chunk duckdb.DataChunk, values []string, width int, null string, isTim
 
 // setTimestamps is setTexts for times that are written plainly.
 func (v *vector) setTimestamps(values []string, stride int, null string) error {
+	last, micros := null, int64(0)
 	for row := 0; row*stride < len(values); row++ {
-		if micros, ok := temporal.ParsePlain(values[row*stride]); ok {
-			*cell[int64](v.data, row) = micros
-		} else if values[row*stride] == null {
+		switch value := values[row*stride]; value {
+		case null:
 			v.setNull(row)
-		} else {
-			return errors.New("internal error in the local warehouse: a time was not written plainly")
+		case last:
+		default:
+			var ok bool
+			if micros, ok = temporal.ParsePlain(value); !ok {
+				return errors.New("internal error in the local warehouse: a time was not written plainly")
+			}
+			last = value
 		}
+		*cell[int64](v.data, row) = micros
 	}
 	return nil
 }

@@ -78,22 +78,14 @@ func (m *Matcher) Matches(text string) bool {
 		return false
 	}
 	at := initial
-	for _, c := range text {
-		var next stateNumber
-		if c < utf8.RuneSelf {
-			next = m.ascii[int(at)*utf8.RuneSelf+int(c)]
-		} else {
-			next = m.states[at].others[c]
+	for text != "" {
+		if at, text = m.followKnown(at, text); text == "" {
+			break
 		}
-		if next < initial {
-			if next == unexplored {
-				next = m.explore(at, c)
-			}
-			if next < initial {
-				return next == matched
-			}
+		c, size := utf8.DecodeRuneInString(text)
+		if at, text = m.next(at, c), text[size:]; at < initial {
+			return at == matched
 		}
-		at = next
 	}
 	state := m.states[at]
 	if state.atEnd == unexplored {
@@ -102,9 +94,28 @@ func (m *Matcher) Matches(text string) bool {
 	return state.atEnd == matched
 }
 
-// explore works out a step, and remembers it.
-func (m *Matcher) explore(from stateNumber, c rune) stateNumber {
+// followKnown takes the steps over ASCII that have been worked out and settle nothing.
+func (m *Matcher) followKnown(at stateNumber, text string) (_ stateNumber, rest string) {
+	steps, i := m.ascii, 0
+	for ; i < len(text) && text[i] < utf8.RuneSelf; i++ {
+		next := steps[int(at)*utf8.RuneSelf+int(text[i])]
+		if next < initial {
+			break
+		}
+		at = next
+	}
+	return at, text[i:]
+}
+
+// next takes any step, and remembers it.
+func (m *Matcher) next(from stateNumber, c rune) stateNumber {
 	state := m.states[from]
+	if c < utf8.RuneSelf && m.ascii[int(from)*utf8.RuneSelf+int(c)] != unexplored {
+		return m.ascii[int(from)*utf8.RuneSelf+int(c)]
+	}
+	if next := state.others[c]; next != unexplored {
+		return next
+	}
 	if len(m.states) >= mostStates || len(state.others) >= mostStates {
 		m.forget()
 		return m.step(state, c)

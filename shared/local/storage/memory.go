@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
 
 	"github.com/cupel-dev/cupel/shared/local/catalog"
 )
 
 func firstMemoryLimit() string {
-	return cmp.Or(os.Getenv("CUPEL_LOCAL_MEMORY"), fmt.Sprint(max(512, 256*runtime.GOMAXPROCS(0)), "MiB"))
+	return cmp.Or(os.Getenv("CUPEL_LOCAL_MEMORY"), fmt.Sprint(max(512, 256*Cores), "MiB"))
 }
 
 // ErrLimitLifted fails a statement that could not spill enough. It may succeed if it is run again.
@@ -115,7 +114,7 @@ func (c *Conn) SpareMemory(ctx context.Context, table catalog.ID) error {
 	if err != nil {
 		return err
 	}
-	lower := max(used, used-cached+m.total*markBytes+m.rows[table]*undoBytes+scanBytes*int64(runtime.GOMAXPROCS(0)))
+	lower := max(used, used-cached+m.total*markBytes+m.rows[table]*undoBytes+scanBytes*int64(Cores))
 	if lower >= m.usual {
 		return nil
 	}

@@ -70,6 +70,7 @@ func Open(options Options) (*DB, error) {
 	if strings.Contains(options.Dir, "?") {
 		return nil, errors.New(`DuckDB cannot keep a database under a folder with "?" in its name`)
 	}
+	spareProcessor()
 	// The file is attached, since the driver would read its path as a URL.
 	connector, err := duckdb.NewConnector("", nil)
 	if err != nil {

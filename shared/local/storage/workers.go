@@ -8,6 +8,14 @@ import (
 	"time"
 )
 
+// Cores is how many the process may use.
+var Cores = runtime.GOMAXPROCS(0)
+
+// spareProcessor leaves Go's scheduler one processor more than there are cores.
+// With none idle it takes one from every thread that stays in DuckDB for 20 µs,
+// and watching for that costs large statements a tenth of their time.
+var spareProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(Cores + 1) })
+
 // Waking DuckDB's worker threads costs a small statement half as much again as
 // running it. So there are none, and each statement runs on its caller's
 // thread, except while large ones are about.
@@ -50,7 +58,7 @@ func (db *DB) adjustWorkers() {
 	}
 	threads := 1
 	if wanted {
-		threads = runtime.GOMAXPROCS(0)
+		threads = Cores
 	}
 	// If this fails, as it does once the database is closed, statements are only slower.
 	_, _ = db.pool.ExecContext(context.Background(), fmt.Sprint("set threads = ", threads))

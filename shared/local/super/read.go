@@ -154,20 +154,31 @@ func (r *reader) object(at, depth int) int {
 	}
 	// Keys that come in order, as bronze's do, are known to differ.
 	keys, ordered := make([]string, 0, 16), true
-	for scan.At(r.in, at) == '"' {
-		key, end := r.text(at)
-		if at = r.skip(end); scan.At(r.in, at) != ':' {
-			break
+	for in := r.in; scan.At(in, at) == '"'; {
+		var key string
+		if key, at = r.text(at); scan.At(in, at) != ':' {
+			if at = r.skip(at); scan.At(in, at) != ':' {
+				break
+			}
 		}
 		ordered = ordered && (len(keys) == 0 || precedes(keys[len(keys)-1], key))
 		keys = append(keys, key)
-		if at = r.skip(r.value(r.skip(at+1), depth)); scan.At(r.in, at) == '}' {
+		if at++; scan.At(in, at) == '"' {
+			_, at = r.text(at)
+		} else {
+			at = r.value(r.skip(at), depth)
+		}
+		if scan.At(in, at) == ',' && scan.At(in, at+1) == '"' {
+			at++
+			continue
+		}
+		if at = r.skip(at); scan.At(in, at) == '}' {
 			if !ordered && repeats(keys) {
 				return r.dropDuplicates(start, at+1)
 			}
 			return at + 1
 		}
-		if scan.At(r.in, at) != ',' {
+		if scan.At(in, at) != ',' {
 			break
 		}
 		at = r.skip(at + 1)
