@@ -27,7 +27,12 @@ const (
 
 // epoch reads a number of units exactly, and cuts it to whole microseconds.
 func epoch(text string, shift int) (int64, bool) {
-	if count, err := strconv.ParseUint(text, 10, 64); err == nil && shift >= 0 {
+	const mostDigits = 19
+	if text != "" && len(text) <= mostDigits && shift >= 0 && allDigits(text) {
+		var count uint64
+		for _, digit := range []byte(text) {
+			count = 10*count + uint64(digit-'0')
+		}
 		for range shift / 3 {
 			count = min(count, tooLate) * 1000
 		}

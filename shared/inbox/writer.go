@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -17,7 +16,7 @@ const (
 	// zippedFileBytes of rows compress to a few megabytes: enough for COPY to load at
 	// full speed, and little enough to hold in memory and share among slices.
 	zippedFileBytes = 64 << 20
-	plainFileBytes  = 4 << 20
+	plainFileBytes  = 8 << 20
 )
 
 // Put writes rows to a stream's inbox as one file, or does nothing if there are
@@ -36,68 +35,81 @@ type Writer struct {
 	lake   *lake.Lake
 	prefix string
 	files  int
-	zip    *gzip.Writer
-	// toZip is how many more bytes of rows are gzipped.
-	toZip int64
+	// local is set if rows wait in plain, to be gzipped only if they come to less than a file.
+	local bool
+	plain []byte
 
-	// content is the current file's, which holds size bytes of rows.
-	content bytes.Buffer
-	size    int
-	zipped  bool
+	zip    *gzip.Writer
+	zipped bytes.Buffer
+	size   int
 }
 
 // NewWriter returns a Writer of files whose keys start with prefix, such as lake.Inbox(stream) + name.
-func NewWriter(l *lake.Lake, prefix string) *Writer {
-	return &Writer{lake: l, prefix: prefix, toZip: math.MaxInt64}
+func NewWriter(l *lake.Lake, prefix string) *Writer { return &Writer{lake: l, prefix: prefix} }
+
+// NewLocalWriter is NewWriter for a lake on this machine, where gzip costs more
+// time than it saves. It uses gzip only for a few rows, whose file is then like Firehose's.
+func NewLocalWriter(l *lake.Lake, prefix string) *Writer {
+	return &Writer{lake: l, prefix: prefix, local: true}
 }
 
-// ZipOnly makes the files plain after about so many bytes of rows.
-func (w *Writer) ZipOnly(first int64) { w.toZip = first }
-
 // Write adds whole lines. They are in the lake once Flush has returned.
-func (w *Writer) Write(ctx context.Context, rows []byte) (err error) {
+func (w *Writer) Write(ctx context.Context, rows []byte) error {
+	if w.local {
+		// Pages cost nothing until they are touched, where growing by steps would copy them.
+		if w.plain == nil {
+			w.plain = make([]byte, 0, plainFileBytes+plainFileBytes/8)
+		}
+		if w.plain = append(w.plain, rows...); len(w.plain) >= plainFileBytes {
+			return w.putPlain(ctx)
+		}
+		return nil
+	}
+	if err := w.compress(rows); err != nil || w.size < zippedFileBytes {
+		return err
+	}
+	return w.Flush(ctx)
+}
+
+func (w *Writer) compress(rows []byte) (err error) {
 	if len(rows) == 0 {
 		return nil
 	}
-	w.size += len(rows)
-	if w.zipped = w.toZip > 0; !w.zipped {
-		if w.content.Write(rows); w.size >= plainFileBytes {
-			return w.Flush(ctx)
-		}
-		return nil
-	}
 	if w.zip == nil {
-		if w.zip, err = gzip.NewWriterLevel(&w.content, gzip.BestSpeed); err != nil {
+		if w.zip, err = gzip.NewWriterLevel(&w.zipped, gzip.BestSpeed); err != nil {
 			return err
 		}
 	}
-	if _, err := w.zip.Write(rows); err != nil {
-		return err
-	}
-	if w.toZip -= int64(len(rows)); w.size >= zippedFileBytes || w.toZip <= 0 {
-		return w.Flush(ctx)
-	}
-	return nil
+	w.size += len(rows)
+	_, err = w.zip.Write(rows)
+	return err
 }
 
 // Flush ends the current file, if it holds anything, and stores it.
 func (w *Writer) Flush(ctx context.Context) error {
-	if w.size == 0 {
-		return nil
+	if w.files > 0 && len(w.plain) > 0 {
+		return w.putPlain(ctx)
 	}
-	key := fmt.Sprintf("%s-%05d.jsonl", w.prefix, w.files+1)
-	if w.zipped {
-		if err := w.zip.Close(); err != nil {
-			return err
-		}
-		key += ".gz"
-	}
-	if err := w.lake.Put(ctx, key, w.content.Bytes()); err != nil {
+	if err := w.compress(w.plain); err != nil || w.size == 0 {
 		return err
 	}
-	if w.content.Reset(); w.zipped {
-		w.zip.Reset(&w.content)
+	if err := w.zip.Close(); err != nil {
+		return err
 	}
-	w.files, w.size = w.files+1, 0
+	if err := w.put(ctx, ".jsonl.gz", w.zipped.Bytes()); err != nil {
+		return err
+	}
+	w.zipped.Reset()
+	w.zip.Reset(&w.zipped)
+	return nil
+}
+
+func (w *Writer) putPlain(ctx context.Context) error { return w.put(ctx, ".jsonl", w.plain) }
+
+func (w *Writer) put(ctx context.Context, suffix string, content []byte) error {
+	if err := w.lake.Put(ctx, fmt.Sprintf("%s-%05d%s", w.prefix, w.files+1, suffix), content); err != nil {
+		return err
+	}
+	w.files, w.size, w.plain = w.files+1, 0, w.plain[:0]
 	return nil
 }

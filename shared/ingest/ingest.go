@@ -58,7 +58,7 @@ type Run struct {
 	Stream  *config.Stream
 	HashKey []byte
 	Now     func() time.Time
-	// Local says that the lake is on this machine, where gzip costs more time than it saves.
+	// Local says that the lake is on this machine.
 	Local bool
 	// Progress, if set, is told now and then how many records have been read.
 	Progress func(records int)

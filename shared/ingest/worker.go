@@ -22,8 +22,6 @@ const (
 	quarantineFileBytes = 8 << 20
 	// entryBytes is about what an entry takes besides its record.
 	entryBytes = 256
-	// localZippedBytes take no time to speak of, and keep a small ingest's files like Firehose's.
-	localZippedBytes = 2 << 20
 )
 
 // worker transforms batches into files of its own.
@@ -40,10 +38,11 @@ type worker struct {
 }
 
 func newWorker(r Run, transformer *bronze.Transformer, name string) *worker {
-	writer := inbox.NewWriter(r.Lake, lake.Inbox(r.Stream.Name)+name)
+	newWriter := inbox.NewWriter
 	if r.Local {
-		writer.ZipOnly(localZippedBytes)
+		newWriter = inbox.NewLocalWriter
 	}
+	writer := newWriter(r.Lake, lake.Inbox(r.Stream.Name)+name)
 	return &worker{Summary: Summary{Reasons: map[string]int{}}, run: r, name: name, transformer: transformer, writer: writer}
 }
 
