@@ -91,7 +91,7 @@ func Unescaped(s string, i int) int {
 	return i
 }
 
-const shortString = 32
+const shortString = 48
 
 // String passes over a string, without checking what it holds.
 func String(s string, i int) int {
@@ -101,7 +101,7 @@ func String(s string, i int) int {
 	// Most strings end before a call would have paid for itself.
 	for at := i + 1; at < i+shortString && at+8 <= len(s); at += 8 {
 		w := word(s, at)
-		if found := matches(w, '"') | matches(w, '\\'); found != 0 {
+		if found := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) &^ w & highs; found != 0 {
 			if at += bits.TrailingZeros64(found) / 8; s[at] == '"' {
 				return at + 1
 			}

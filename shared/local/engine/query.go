@@ -42,6 +42,9 @@ func (b *binding) scan(plan *compile.Plan, row func([]any) error) error {
 	if query, ok := b.statement.(*syntax.Query); ok && isProbe(query) {
 		return b.outrun()
 	}
+	if err := b.conn.KeepOrder(b.ctx, true); err != nil {
+		return err
+	}
 	return b.conn.Query(b.ctx, plan.SQL, row)
 }
 

@@ -183,6 +183,9 @@ func (r *run) count(sql string) (int64, error) {
 	if err := r.takeSnapshot(); err != nil {
 		return 0, err
 	}
+	if err := r.conn.KeepOrder(r.ctx, !r.tx.large); err != nil {
+		return 0, err
+	}
 	rows, err := r.conn.Count(r.ctx, sql)
 	r.expect(rows)
 	if r.tx.written += rows; rows >= largeRows {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ type Conn struct {
 	db     *DB
 	driver driver.Conn
 	raw    mapping.Connection
+	// unordered is set while DuckDB need not keep rows in the order in which they come.
+	unordered bool
 }
 
 // Connect opens a connection.
@@ -50,6 +53,19 @@ func (c *Conn) Recycle() {
 	default:
 		c.Close()
 	}
+}
+
+// KeepOrder says whether statements keep rows in the order in which they come,
+// as they do at first. Redshift promises no order, and keeping it slows large writes.
+func (c *Conn) KeepOrder(ctx context.Context, keep bool) error {
+	if keep != c.unordered {
+		return nil
+	}
+	err := c.Exec(ctx, fmt.Sprint("set session preserve_insertion_order = ", keep))
+	if err == nil {
+		c.unordered = !keep
+	}
+	return err
 }
 
 // Exec runs a statement for its effect.
