@@ -10,8 +10,8 @@ import (
 	"github.com/cupel-dev/cupel/shared/jsonlines"
 )
 
-// batchBytes of records, and their rows, fit a core's cache.
-const batchBytes = 256 << 10
+// batchBytes of records fit a core's cache, and keep the workers from waiting on one another.
+const batchBytes = 512 << 10
 
 // batch is consecutive records of one file. A line that is still unread counts as one.
 type batch struct {
