@@ -52,8 +52,12 @@ func order(second int, operation, id, amount string) string {
 }
 
 func (c cli) ingest(stream string, records ...string) {
-	file := filepath.Join(testkit.Dir(c, map[string]string{"records.jsonl": strings.Join(records, "\n")}), "records.jsonl")
-	c.run("ingest", stream, file)
+	c.Helper()
+	cmd := c.command("ingest", stream, "-")
+	cmd.Stdin = strings.NewReader(strings.Join(records, "\n"))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		c.Fatalf("ingest: %v\n%s", err, out)
+	}
 }
 
 func TestWriteStored(t *testing.T) {
