@@ -109,3 +109,51 @@ func TestWhatPrecedesAReadErrorIsKept(t *testing.T) {
 	})
 	equal(t, []any{summary.Rows, len(waiting(t, run.Lake)), fmt.Sprint(err)}, []any{2, 2, "read cut.gz: unexpected EOF"})
 }
+
+func TestRecordsOnOneLineStandAlone(t *testing.T) {
+	change := func(n int) string {
+		return fmt.Sprintf(`{"eventName":"MODIFY","dynamodb":{"Keys":{"id":{"S":"a"}},"NewImage":{"id":{"S":"a"},"n":{"N":"%d"}}}}`, n)
+	}
+	event := func(n int) string { return fmt.Sprintf(`{"id":"a","n":%d}`, n) }
+	for declared, record := range map[string]func(int) string{"{type: dynamodb, key: id}": change, "{type: kinesis, key: id}": event} {
+		run := newRun(t, declared)
+		text := record(0) + record(1) + `{"bad":1}` + record(2) + "\n" + record(3) + ", " + record(4) + "\n" + record(5)
+		summary := must(run.Ingest(t.Context(), []ingest.Source{file("a", strings.NewReader(text))}))
+		equal(t, []int{summary.Records, summary.Rows, summary.Quarantined, summary.Examples[0].Line}, []int{7, 6, 1, 1})
+		rows := waiting(t, run.Lake)
+		age := func(i int) string { return rows[i].Get("event_time").Str + rows[i].Get("sequence").Str }
+		for i := range rows {
+			if rows[i].Get("data.n").Int() != int64(i) || i > 0 && age(i) <= age(i-1) {
+				t.Errorf("%s: row %d does not win over those before it: %s", declared, i, rows)
+			}
+		}
+	}
+
+	keyless := newRun(t, "{type: kinesis}")
+	must(keyless.Ingest(t.Context(), []ingest.Source{file("a", strings.NewReader("{}{}{}\n{}"))}))
+	keys := map[string]bool{}
+	for _, row := range waiting(t, keyless.Lake) {
+		keys[row.Get("primary_key").Str] = true
+	}
+	equal(t, len(keys), 4)
+}
+
+func TestOnlyALargeLocalIngestIsNotGzipped(t *testing.T) {
+	line := `{"pad":"` + strings.Repeat("x", 50_000) + "\"}\n"
+	for _, c := range []struct {
+		local bool
+		lines int
+		plain bool
+	}{{true, 3, false}, {false, 1500, false}, {true, 1500, true}} {
+		run := newRun(t, "{type: kinesis}")
+		run.Local = c.local
+		must(run.Ingest(t.Context(), []ingest.Source{file("a", strings.NewReader(strings.Repeat(line, c.lines)))}))
+		plain := false
+		for object, err := range run.Lake.List(t.Context(), lake.Inbox("s")) {
+			content, _, err := run.Lake.Get(t.Context(), must(object, err).Key)
+			equal(t, must(content, err)[0] == '{', strings.HasSuffix(object.Key, ".jsonl"))
+			plain = plain || content[0] == '{'
+		}
+		equal(t, []any{plain, len(waiting(t, run.Lake))}, []any{c.plain, c.lines})
+	}
+}

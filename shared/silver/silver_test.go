@@ -1,6 +1,7 @@
 package silver_test
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -165,4 +166,31 @@ func TestLookupByAHashedPart(t *testing.T) {
 			t.Errorf("%s: %v, %v", value, found, err)
 		}
 	}
+}
+
+func TestBeatenVersionsChangeNothingAndAreSweptOut(t *testing.T) {
+	const stored = `select count(*) from cupel."silver$s$versions$rows"`
+	r := streamtest.Start(t, items)
+	for load := 1; load <= 33; load++ {
+		// Each load has a new version, a repeat of a beaten one, and a late one.
+		r.Deliver(put("a", 100+load, fmt.Sprint(`"n":`, load)), put("b", 50-load, fmt.Sprint(`"n":`, load)))
+		if load > 2 {
+			r.Deliver(put("a", 101, `"n":1`))
+		}
+		if got := r.Build()["s"]; got.Repeats != 0 {
+			t.Fatalf("load %d gave %+v", load, got)
+		}
+		if load == 32 {
+			r.Want(stored, "33")
+		}
+	}
+	r.Want(values, "a|33", "b|1")
+	r.Want(stored, "2")
+
+	// A version that holds its record goes at once.
+	r.Declare("s", items+", deletes: soft")
+	r.Build()
+	r.Deliver(put("a", 200, `"n":0`))
+	r.Build()
+	r.Want(stored, "2")
 }

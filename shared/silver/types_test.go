@@ -146,3 +146,15 @@ func TestAWideTable(t *testing.T) {
 		t.Error(misfits, err)
 	}
 }
+
+func TestTheLongestColumnsFitAStatement(t *testing.T) {
+	var columns []string
+	long := strings.Repeat("x", 120)
+	for i := range 101 {
+		columns = append(columns, fmt.Sprintf("%s%d: {path: %[1]s.%[1]s, type: date, part: 2}", long, i))
+	}
+	r := streamtest.Start(t, keyed+", columns: {"+strings.Join(columns, ", ")+"}")
+	r.Deliver(put("a", 1, fmt.Sprintf(`%q:{%[1]q:"x|2027-01-02t00:00z"}`, long)))
+	r.Build()
+	r.Want(fmt.Sprintf("select %s0, %[1]s100 from silver.s", long), "2027-01-02|2027-01-02")
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -68,4 +69,67 @@ func rebuilt(value string) string {
 		return value
 	}
 	return fmt.Sprintf("%c%s%c", value[0], strings.Join(parts, ","), value[len(value)-1])
+}
+
+// FuzzPaths gives one Paths several values, since it remembers the shape of the last.
+func FuzzPaths(f *testing.F) {
+	f.Add(`{"a":{"b":1,"c":[1,{"b":"}"}]},"b":[[],2],"z":0}`, `{"a":{"bb":1,"b":{}},"ab":[],"b":{"0":1}}`)
+	f.Add(`{"z":"\\","a":[1],"b":[{"a":1},null]}`, `[{"a":1},{"a":{"b":2}}]`)
+	f.Add(`{"a":{}}`, `"a"`)
+	paths := [][]string{{`"a"`, `"b"`}, {`"a"`, `"c"`, "1", `"b"`}, {`"a"`}, {`"b"`, "1"}, {"1", `"a"`}, {`"a"`, `"b"`}}
+	f.Fuzz(func(t *testing.T, first, second string) {
+		for count := 1; count <= len(paths); count++ {
+			var spec []string
+			for _, path := range paths[:count] {
+				spec = append(spec, super.Array(path))
+			}
+			finder := super.NewPaths(super.Array(spec))
+			for _, text := range []string{first, second, first} {
+				value, err := super.Canonical(text, super.Options{})
+				if err != nil {
+					return
+				}
+				for i, got := range finder.Find(value) {
+					if want := follow(value, paths[i]); got != want {
+						t.Fatalf("%s of %s is %q, not %q", spec[i], value, want, got)
+					}
+				}
+			}
+		}
+	})
+}
+
+func follow(value string, path []string) string {
+	for _, label := range path {
+		if index, err := strconv.ParseInt(label, 10, 64); err == nil {
+			value = super.Element(value, index)
+		} else {
+			value = super.Member(value, label)
+		}
+	}
+	return value
+}
+
+func FuzzFields(f *testing.F) {
+	for _, text := range []string{`{ "\u0061" : [1, 2e1] , "é":{"b":1,"a":"\/"}}`, `{"a":1,}`, `{"a" 1}`, `{"a":1}}`, `{"a":{"b":1,"b":2}}`, `{"a":`} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var members []string
+		ok := super.Fields(text, super.Options{}, func(key, written, canonical string) {
+			if want, err := super.Canonical(written, super.Options{}); err != nil || canonical != want {
+				t.Fatalf("%q gave %q", written, canonical)
+			}
+			members = append(members, super.Quote(key)+":"+canonical)
+		})
+		want, err := super.Canonical(text, super.Options{})
+		switch {
+		case ok && !json.Valid([]byte(text)):
+			t.Fatalf("accepted %q", text)
+		case ok && err == nil && want != "{"+strings.Join(members, ",")+"}":
+			t.Fatalf("%q gave %q", text, members)
+		case !ok && err == nil && strings.HasPrefix(want, `{"`) && text[0] == '{' && text[len(text)-1] == '}':
+			t.Fatalf("refused %q", text)
+		}
+	})
 }
