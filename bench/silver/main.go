@@ -17,6 +17,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"text/tabwriter"
 	"time"
@@ -29,6 +30,7 @@ const (
 )
 
 type bench struct {
+	shape                shape
 	cupel, dir           string
 	rows, factor, rounds int
 	out                  *tabwriter.Writer
@@ -46,35 +48,41 @@ func main() {
 	flag.IntVar(&b.rows, "rows", 1_000_000, "records in the short history")
 	flag.IntVar(&b.factor, "factor", 10, "how many times as long the long history is; 1 leaves it out")
 	flag.IntVar(&b.rounds, "rounds", 7, "how many times to load the short history")
-	flag.StringVar(&b.dir, "keep", "", "work in this new folder, and leave it there")
+	keep := flag.String("keep", "", "work in a new folder inside this one, and leave it there")
 	alone := flag.String("alone", "", "only have DuckDB read this file; the benchmark runs itself so")
+	names := flag.String("shape", "orders,clicks", "the kinds of record to time")
 	flag.Parse()
-	run := b.run
-	if *alone != "" {
-		run = func() error { return duckDBAlone(*alone) }
-	}
-	if err := run(); err != nil {
-		log.Fatal(err)
+	for name := range strings.SplitSeq(*names, ",") {
+		var err error
+		switch b.shape = shapes[name]; {
+		case b.shape.record == nil:
+			err = fmt.Errorf("there is no shape %q", name)
+		case *alone != "":
+			err = duckDBAlone(b.shape, *alone)
+		default:
+			err = b.run(*keep)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
-func (b *bench) run() (err error) {
-	if b.dir == "" {
-		if b.dir, err = os.MkdirTemp("", "cupel-bench"); err != nil {
-			return err
-		}
-		defer os.RemoveAll(b.dir)
-	} else if err := os.Mkdir(b.dir, 0o700); err != nil {
+func (b *bench) run(keep string) (err error) {
+	if b.dir, err = os.MkdirTemp(keep, "cupel-"+b.shape.name); err != nil {
 		return err
 	}
-	for name, content := range map[string]string{"dbt_project.yml": "name: bench\n", "cupel.yml": project} {
+	if keep == "" {
+		defer os.RemoveAll(b.dir)
+	}
+	for name, content := range map[string]string{"dbt_project.yml": "name: bench\n", "cupel.yml": b.shape.project} {
 		if err := os.WriteFile(filepath.Join(b.dir, name), []byte(content), 0o600); err != nil {
 			return err
 		}
 	}
 	defer b.out.Flush()
-	fmt.Fprintln(b.out, "\tseconds\tCPU seconds\tpeak MB")
-	records := newHistory(filepath.Join(b.dir, "records.jsonl"))
+	fmt.Fprintln(b.out, b.shape.name+"\tseconds\tCPU seconds\tpeak MB")
+	records := newHistory(b.shape, filepath.Join(b.dir, "records.jsonl"))
 	short, err := b.short(records)
 	if err != nil || b.factor <= 1 {
 		return err
@@ -112,17 +120,16 @@ func (b *bench) race(path string) (ingest, build, alone cost, err error) {
 		err = errors.Join(os.RemoveAll(filepath.Join(b.dir, ".cupel")), os.RemoveAll(path+aloneSuffix))
 	}
 	if err == nil {
-		ingest, err = b.time("ingest", "orders", path)
+		ingest, err = b.time("ingest", b.shape.name, path)
 	}
 	if err == nil {
 		build, err = b.time("build")
 	}
-	var want string
 	if err == nil {
-		alone, want, err = measure(exec.Command(self, "-alone", path))
+		alone, err = measure(exec.Command(self, "-shape", b.shape.name, "-alone", path))
 	}
 	if err == nil {
-		err = b.check(want)
+		err = b.check(path)
 	}
 	return ingest, build, alone, err
 }
@@ -132,7 +139,7 @@ func (b *bench) long(records *history, short cost) error {
 		if err := records.write(b.rows, newKeys); err != nil {
 			return err
 		}
-		if _, err := b.time("ingest", "orders", records.path); err != nil {
+		if _, err := b.time("ingest", b.shape.name, records.path); err != nil {
 			return err
 		}
 	}
@@ -161,7 +168,7 @@ func (b *bench) change(records *history, onto int) (cost, error) {
 	for i := range costs {
 		err := records.write(changes, 0)
 		if err == nil {
-			_, err = b.time("ingest", "orders", records.path)
+			_, err = b.time("ingest", b.shape.name, records.path)
 		}
 		if err == nil {
 			costs[i], err = b.time("build")
@@ -192,18 +199,17 @@ func (b *bench) command(args ...string) *exec.Cmd {
 }
 
 func (b *bench) time(args ...string) (cost, error) {
-	c, _, err := measure(b.command(args...))
-	return c, err
+	return measure(b.command(args...))
 }
 
-func measure(command *exec.Cmd) (c cost, output string, err error) {
+func measure(command *exec.Cmd) (cost, error) {
 	start := time.Now()
 	printed, err := command.CombinedOutput()
 	if err != nil {
-		return c, "", fmt.Errorf("%s: %w\n%s", command, err, printed)
+		return cost{}, fmt.Errorf("%s: %w\n%s", command, err, printed)
 	}
 	ended := command.ProcessState
-	return cost{time.Since(start), ended.UserTime() + ended.SystemTime(), ended.SysUsage().(*syscall.Rusage).Maxrss}, string(printed), nil
+	return cost{time.Since(start), ended.UserTime() + ended.SystemTime(), ended.SysUsage().(*syscall.Rusage).Maxrss}, nil
 }
 
 func (b *bench) print(c cost, label string, args ...any) {

@@ -139,6 +139,16 @@ func TestDeclaredTimes(t *testing.T) {
 	equal(t, one(t, "{type: kinesis, time: {path: at, from: epoch_ms}}", `{"at":-1500}`).EventTime, "1969-12-31 23:59:58.500000")
 }
 
+func TestTimesInAnyOrder(t *testing.T) {
+	transform := transformer(t, "{type: kinesis, time: at}")
+	for _, at := range []string{"2027-01-02 03:04:05.678901", "1999-12-31 23:59:59.999999", "1969-07-20 20:17:40.000000", "9999-10-01 00:00:00.000001", "2027-01-02 03:04:05.678901"} {
+		out, _, err := transform.Append(nil, bronze.Record{Data: []byte(`{"at":"` + at + `"}`)})
+		if err != nil || !strings.Contains(string(out), `"event_time":"`+at+`"`) {
+			t.Errorf("%s gave %s, %v", at, out, err)
+		}
+	}
+}
+
 func TestKeys(t *testing.T) {
 	for id, want := range map[string]string{
 		`"a|b\\"`: `a|b\`, `"a "`: "a |", `"a|"`: "a||", "1.0": "1", "10e-1": "1", "100": "100", "-0.0": "0", "0.50": "0.5", "true": "true",

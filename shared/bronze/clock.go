@@ -113,9 +113,16 @@ type stamp struct {
 func (s *stamp) format(t time.Time) string {
 	micros := t.UnixMicro()
 	switch {
-	case micros <= 0 || s.last <= 0 || micros/day != s.last/day:
+	case micros <= 0 || s.last <= 0:
 		copy(s.text[:], t.UTC().Format(TimeLayout))
 	case micros != s.last:
+		if micros/day != s.last/day {
+			year, month, dayOfMonth := t.UTC().Date()
+			s.put(0, uint32(year/100))
+			s.put(2, uint32(year%100))
+			s.put(5, uint32(month))
+			s.put(8, uint32(dayOfMonth))
+		}
 		seconds, fraction := uint32(micros%day/second), uint32(micros%second)
 		s.put(11, seconds/3600)
 		s.put(14, seconds/60%60)

@@ -218,7 +218,11 @@ func (r *reader) text(at int) (canonical string, end int) {
 // unusualText is text for a string that is plain only so far.
 func (r *reader) unusualText(at, plain int) (canonical string, end int) {
 	limit := r.options.StringLimit()
-	if end = scan.Unescaped(r.in, plain); scan.At(r.in, end) == '"' && end-at-1 <= limit && utf8.ValidString(r.in[plain:end]) {
+	end = scan.Unescaped(r.in, plain)
+	for scan.At(r.in, end) == '\\' && strings.IndexByte(shortEscapes, scan.At(r.in, end+1)) >= 0 {
+		end = scan.Unescaped(r.in, end+2)
+	}
+	if scan.At(r.in, end) == '"' && end-at-1 <= limit && utf8.ValidString(r.in[plain:end]) {
 		return r.in[at : end+1], end + 1
 	}
 	text, length, ok := unescape(r.in[at+1:])

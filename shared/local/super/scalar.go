@@ -7,15 +7,20 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
+
+// shortEscapes are those that canonical text has, besides \u for other control characters.
+const shortEscapes = `"\bfnrt`
 
 // unescape reads a string after its opening quote, and returns how many bytes that took.
 func unescape(in string) (text string, length int, ok bool) {
-	var out []byte
+	out := make([]byte, 0, max(0, strings.IndexByte(in, '"')))
 	for at := 0; at < len(in); at++ {
 		switch c := in[at]; {
 		case c == '"':
-			return string(out), at + 1, true
+			return scan.View(out), at + 1, true
 		case c < ' ' || c == '\\' && at+1 == len(in):
 			return "", at, false
 		case c != '\\':
@@ -82,7 +87,7 @@ func Quote(text string) string {
 		if c >= ' ' && c != '"' && c != '\\' {
 			out = append(out, c)
 		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			out = append(out, '\\', `"\bfnrt`[i])
+			out = append(out, '\\', shortEscapes[i])
 		} else {
 			out = fmt.Appendf(out, `\u%04x`, c)
 		}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+)
+
+// shape is a kind of record, and the table that is made of it.
+type shape struct {
+	// name is the stream's, and project its cupel.yml.
+	name, project string
+	// aloneSQL makes the same table as Cupel, told the file's schema so that it need not guess.
+	aloneSQL string
+	// summary sums up the table in a way that both dialects spell alike.
+	summary string
+	// record writes one record of an item, which may be its first.
+	record func(out io.Writer, r *rand.Rand, key uint64, first bool, millis int64)
+}
+
+var shapes = map[string]shape{orders.name: orders, clicks.name: clicks}
+
+// newKeys is the share of a history's records that are a new item's first.
+const newKeys = 0.7
+
+// scatter spreads keys as real ones are, so that no range of them lies together.
+const scatter = 0x9e3779b97f4a7c15
+
+// history makes up a stream's records, a file at a time.
+type history struct {
+	shape  shape
+	path   string
+	random *rand.Rand
+	keys   uint64
+	millis int64
+}
+
+func newHistory(s shape, path string) *history {
+	return &history{shape: s, path: path, random: rand.New(rand.NewPCG(1, 2)), millis: 1_700_000_000_000}
+}
+
+// write replaces the file with the next records, of which a share are for new keys.
+func (h *history) write(records int, fresh float64) error {
+	file, err := os.Create(h.path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 1<<20)
+	for range records {
+		key, first := h.keys, h.keys == 0 || h.random.Float64() < fresh
+		if first {
+			h.keys++
+		} else {
+			key = h.random.Uint64N(h.keys)
+		}
+		h.millis++
+		h.shape.record(out, h.random, key, first, h.millis)
+	}
+	return errors.Join(out.Flush(), file.Close())
+}
