@@ -19,7 +19,7 @@ const keyHashes = "farmfingerprint64(rtrim(primary_key)) as key_hash, " +
 
 // sameKeySQL compares two tables' keyHashes. A join on just one equality can pass over most rows as it scans.
 func sameKeySQL(a, b string) string {
-	return fmt.Sprintf("%[1]s.key_hash = %[2]s.key_hash and (%[1]s.key_check # %[2]s.key_check) = 0", a, b)
+	return fmt.Sprintf("%[1]s.key_hash = %[2]s.key_hash and cast(%[1]s.key_check as bigint) - %[2]s.key_check = 0", a, b)
 }
 
 // newestFirst orders a key's versions. It ends in the load only so that, of
