@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
@@ -62,34 +61,6 @@ type functions map[string]*function
 
 // errNull makes a function's result NULL.
 var errNull = errors.New("null")
-
-// datum is a Go type that stands for one of DuckDB's. Only a result is a list, in which "" is NULL.
-type datum interface {
-	string | int64 | float64 | bool | []byte | time.Time | duckdb.Interval | []string
-}
-
-func typeOf[T datum]() duckdb.TypeInfo {
-	t := duckdb.TYPE_VARCHAR
-	switch any(*new(T)).(type) {
-	case int64:
-		t = duckdb.TYPE_BIGINT
-	case float64:
-		t = duckdb.TYPE_DOUBLE
-	case bool:
-		t = duckdb.TYPE_BOOLEAN
-	case []byte:
-		t = duckdb.TYPE_BLOB
-	case time.Time:
-		t = duckdb.TYPE_TIMESTAMP
-	case duckdb.Interval:
-		t = duckdb.TYPE_INTERVAL
-	case []string:
-		info, _ := duckdb.NewListInfo(typeOf[string]()) // It fails only for nil.
-		return info
-	}
-	info, _ := duckdb.NewTypeInfo(t) // It fails only for nested types.
-	return info
-}
 
 // cleanup, if it is set, is called at the end of a chunk of rows.
 type cleanup func()

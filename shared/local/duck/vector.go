@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"time"
 	"unicode/utf8"
 	"unsafe"
 
@@ -186,44 +185,4 @@ func (v *vector) flushTexts() {
 	}
 	v.long, long.data, long.rows = nil, long.data[:0], long.rows[:0]
 	spareTexts.Put(long)
-}
-
-func fixed[T any](v *vector, row int) T { return *cell[T](v.data, row) }
-
-// getter returns what reads a row's value. Text and bytes are borrowed for the chunk, and must not be changed.
-func getter[T datum]() func(*vector, int) T {
-	var get any = fixed[T]
-	switch any(*new(T)).(type) {
-	case string:
-		get = (*vector).text
-	case []byte:
-		get = (*vector).bytes
-	case time.Time:
-		get = func(v *vector, row int) time.Time { return time.UnixMicro(fixed[int64](v, row)).UTC() }
-	case duckdb.Interval:
-		get = func(v *vector, row int) duckdb.Interval {
-			span := fixed[intervalCell](v, row)
-			return duckdb.Interval{Months: span.months, Days: span.days, Micros: span.micros}
-		}
-	}
-	return get.(func(*vector, int) T)
-}
-
-func setter[T datum]() func(*vector, int, T) {
-	var set any = func(v *vector, row int, value T) { *cell[T](v.data, row) = value }
-	switch any(*new(T)).(type) {
-	case string:
-		set = (*vector).setText
-	case []byte:
-		set = (*vector).setBytes
-	case []string:
-		set = (*vector).setList
-	case time.Time:
-		set = func(v *vector, row int, at time.Time) { *cell[int64](v.data, row) = at.UnixMicro() }
-	case duckdb.Interval:
-		set = func(v *vector, row int, span duckdb.Interval) {
-			*cell[intervalCell](v.data, row) = intervalCell{span.Months, span.Days, span.Micros}
-		}
-	}
-	return set.(func(*vector, int, T))
 }
