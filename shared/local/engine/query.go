@@ -157,30 +157,13 @@ func (r *run) change(statement syntax.Statement, name syntax.Name) error {
 	if err := r.exec(plan.Before...); err != nil {
 		return err
 	}
-	if b.searchesForFew(plan, table) {
-		if err := r.conn.SpareMemory(r.ctx, table.ID); err != nil {
-			return err
-		}
+	if err := b.spareMemory(plan, table); err != nil {
+		return err
 	}
 	if r.result.Rows, err = r.count(plan.SQL); err != nil {
 		return err
 	}
 	return r.changed(table, change, r.result.Rows)
-}
-
-// searchesForFew reports whether the statement is a DELETE from a very large table that reads only small ones besides.
-func (b *binding) searchesForFew(plan *compile.Plan, target *catalog.Object) bool {
-	const veryLargeRows = 20 * largeRows
-	if _, deletes := b.statement.(*syntax.Delete); !deletes || b.db.stateOf(target.ID).usage.Stored < veryLargeRows {
-		return false
-	}
-	others := b.tx.written
-	for relation, found := range b.found {
-		if relation != plan.Target || found.again {
-			others += b.db.stateOf(found.object.ID).usage.Stored
-		}
-	}
-	return others < largeRows
 }
 
 // changed accounts for rows that were changed.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/duckdb/duckdb-go/v2"
+
 	"github.com/cupel-dev/cupel/shared/local/catalog"
 )
 
@@ -46,8 +48,8 @@ const (
 	undoBytes = 4
 	// markStep rows pass between one raising of the limit and the next.
 	markStep = 100_000
-	// scanBytes for each core hold the blocks that a DELETE is reading.
-	scanBytes = 16 << 20
+	// scanBytes for each core hold the blocks that a DELETE is reading, apart from long values.
+	scanBytes = 4 << 20
 
 	limitSQL = "parse_formatted_bytes(current_setting('memory_limit'))::bigint"
 )
@@ -98,10 +100,11 @@ func (db *DB) MakeRoomForDeletes(table catalog.ID, rows int64) error {
 }
 
 // SpareMemory is for a DELETE that is about to search a large table for a few
-// rows. DuckDB keeps every block that it reads until it meets its limit, and
-// fresh memory costs several times what the reading does. So if nothing else is
-// running, the limit is lowered until the connection has run one statement, or another starts one.
-func (c *Conn) SpareMemory(ctx context.Context, table catalog.ID) error {
+// rows, and reads at most rowBytes of each. DuckDB keeps every block that it
+// reads until it meets its limit, and fresh memory costs several times what the
+// reading does. So if nothing else is running, the limit is lowered until the
+// connection has run one statement, or another starts one.
+func (c *Conn) SpareMemory(ctx context.Context, table catalog.ID, rowBytes int) error {
 	db, m := c.db, &c.db.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -114,7 +117,8 @@ func (c *Conn) SpareMemory(ctx context.Context, table catalog.ID) error {
 	if err != nil {
 		return err
 	}
-	lower := max(used, used-cached+m.total*markBytes+m.rows[table]*undoBytes+scanBytes*int64(Cores))
+	scan := int64(scanBytes+rowBytes*duckdb.GetDataChunkCapacity()) * int64(Cores)
+	lower := max(used, used-cached+m.total*markBytes+m.rows[table]*undoBytes+scan)
 	if lower >= m.usual {
 		return nil
 	}
