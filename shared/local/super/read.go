@@ -41,15 +41,12 @@ func Fields(json string, options Options, visit func(key, written, canonical str
 		if end == scan.Bad {
 			return false
 		}
-		if key = key[1 : len(key)-1]; r.copied != at {
-			key = Unquote(`"` + key + `"`)
-		}
 		at = scan.Space(json, scan.Close(json, scan.Space(json, end), ':'))
 		canonical, end := r.whole(at)
 		if end == scan.Bad {
 			return false
 		}
-		visit(key, json[at:end], canonical)
+		visit(Unquote(key), json[at:end], canonical)
 		if at = scan.Space(json, end); scan.At(json, at) != ',' {
 			return scan.Close(json, at, '}') == len(json)
 		}

@@ -111,7 +111,7 @@ func follow(value string, path []string) string {
 }
 
 func FuzzFields(f *testing.F) {
-	for _, text := range []string{`{ "\u0061" : [1, 2e1] , "é":{"b":1,"a":"\/"}}`, `{"a":1,}`, `{"a" 1}`, `{"a":1}}`, `{"a":{"b":1,"b":2}}`, `{"a":`} {
+	for _, text := range []string{`{ "\u0061" : [1, 2e1] , "é":{"b":1,"a":"\/"}}`, `{"a\"b\n":1}`, `{"a":1,}`, `{"a" 1}`, `{"a":1}}`, `{"a":{"b":1,"b":2}}`, `{"a":`} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
