@@ -118,7 +118,7 @@ func (l *load) planRows(ctx context.Context, change *state.Change, at *Position,
 	if landed {
 		sql = append(sql, takeLandedSQL(Landing(l.conn, l.stream.Name))...)
 	}
-	sql = append(append(sql, suppress...), appendSQL(l.bronze, at.LoadID), summarySQL)
+	sql = append(append(sql, suppress...), appendSQL(l.bronze, at.LoadID), summarySQL(l.bronze, at.LoadID))
 	change.Commit, change.SameRows = sql, false
 	change.Committed = func(ctx context.Context, done *warehouse.Done) error {
 		summary, err := done.Table(ctx, len(sql)-1)

@@ -109,7 +109,7 @@ func (l *load) confirm(ctx context.Context, o object, refused map[int]string) (b
 	if err != nil {
 		return false, err
 	}
-	loaded, err := l.conn.Warehouse.Query(ctx, append(sql, summarySQL)...)
+	loaded, err := l.conn.Warehouse.Query(ctx, append(sql, "select count(*) from "+Arriving.String())...)
 	switch {
 	case err != nil && refusal(err) == "":
 		return false, err

@@ -18,8 +18,6 @@ var rowDefinition = fmt.Sprintf(`primary_key %s not null, operation varchar(8) n
 // COPY cannot add the load id, so rows pass through a temporary table.
 var createArrivingSQL = "create temporary table cupel_arriving (" + rowDefinition + ") distkey (primary_key)"
 
-const summarySQL = "select count(*), max(event_time) from cupel_arriving"
-
 // createBronzeSQL sorts by load id, so that reading the newest loads skips all other blocks.
 func createBronzeSQL(bronze redshift.Relation) string {
 	return fmt.Sprintf("create table %s (%s, load_id bigint not null) distkey (primary_key) sortkey (load_id)", bronze, rowDefinition)
@@ -82,6 +80,10 @@ func takeLandedSQL(landing redshift.Relation) []string {
 
 func appendSQL(bronze redshift.Relation, id int64) string {
 	return fmt.Sprintf("insert into %s (%s, load_id) select %[2]s, %d from cupel_arriving", bronze, RowColumns, id)
+}
+
+func summarySQL(bronze redshift.Relation, id int64) string {
+	return fmt.Sprintf("select count(*), max(event_time) from %s where load_id = %d", bronze, id)
 }
 
 // loadErrorsSQL asks why COPY refused lines of these files.

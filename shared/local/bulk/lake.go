@@ -64,6 +64,16 @@ func (l Lake) open(url string) (*objects.Object, error) {
 	return object, err
 }
 
+// size is zero for an object that cannot be read.
+func (l Lake) size(url string) int64 {
+	object, err := Lake{Store: l.Store}.open(url)
+	if err != nil {
+		return 0
+	}
+	defer object.Close()
+	return object.Info.Size
+}
+
 func (l Lake) readJSON(url string, into any) error {
 	object, err := l.open(url)
 	if err != nil {

@@ -13,7 +13,10 @@ import (
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
 
-const mostErrors = 100_000
+const (
+	mostErrors = 100_000
+	largeBytes = 4 << 20
+)
 
 // ErrRefused fails a load that has refused too many rows.
 var ErrRefused = errors.New("the load refused too many rows")
@@ -68,8 +71,7 @@ type Load struct {
 	header    int64
 	maxErrors int
 
-	// pass is set once DuckDB has asked for rows.
-	pass *pass
+	pass pass
 }
 
 // NewLoad checks a COPY into some columns, and finds its files.
@@ -95,6 +97,17 @@ func NewLoad(lake Lake, s *syntax.Copy, columns []catalog.Column, json super.Opt
 	}
 	l.files, err = lake.files(s.From, s.Options.Has("manifest"))
 	return l, err
+}
+
+// IsLarge reports whether the files are worth sharing among threads.
+func (l *Load) IsLarge() bool {
+	var total int64
+	for _, file := range l.files {
+		if total += l.lake.size(file.URL); total >= largeBytes {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *Load) readCounts() (err error) {

@@ -103,8 +103,8 @@ func (s *Server) run(ctx context.Context, st *statement) error {
 		return persist(connection, func() error { return s.runTogether(ctx, connection, st) })
 	}
 	var first error
-	for i, p := range st.parts {
-		err := persist(connection, func() error { return s.runPart(ctx, connection, st, p) })
+	for i := range st.parts {
+		err := persist(connection, func() error { return s.runPart(ctx, connection, st, i) })
 		if first = cmp.Or(first, st.blame(i, err)); err != nil && ctx.Err() != nil {
 			break
 		}
@@ -112,11 +112,11 @@ func (s *Server) run(ctx context.Context, st *statement) error {
 	return first
 }
 
-// persist makes a second attempt if the engine asks for one.
+// persist makes another attempt if the engine asks for one, which it does once for each reason.
 func persist(connection *engine.Session, attempt func() error) error {
 	err := attempt()
-	if connection.ShouldRepeat(err) {
-		return attempt()
+	for connection.ShouldRepeat(err) {
+		err = attempt()
 	}
 	return err
 }
@@ -124,7 +124,7 @@ func persist(connection *engine.Session, attempt func() error) error {
 func (s *Server) runTogether(ctx context.Context, connection *engine.Session, st *statement) (err error) {
 	connection.BeginBatch()
 	for i := 0; i < len(st.parts) && err == nil; i++ {
-		err = st.blame(i, s.runPart(ctx, connection, st, st.parts[i]))
+		err = st.blame(i, s.runPart(ctx, connection, st, i))
 	}
 	err = cmp.Or(err, ctx.Err())
 	if err := connection.EndBatch(err == nil); err != nil {
@@ -141,14 +141,19 @@ func (st *statement) blame(part int, err error) error {
 	return fmt.Errorf("Query #%d failed with %w", part+1, err) //nolint:staticcheck // The service's wording.
 }
 
-func (s *Server) runPart(ctx context.Context, connection *engine.Session, st *statement, p *part) error {
+func (s *Server) runPart(ctx context.Context, connection *engine.Session, st *statement, i int) error {
+	p := st.parts[i]
+	var rest []string
+	for _, later := range st.parts[i+1:] {
+		rest = append(rest, later.sql)
+	}
 	s.mu.Lock()
 	p.status, p.failure = started, ""
 	s.mu.Unlock()
 
 	begun := time.Now()
 	rows := &result{csv: st.request.ResultFormat == formatCSV}
-	outcome, err := connection.Run(ctx, engine.Statement{SQL: p.sql, Parameters: st.parameters, Row: rows.add, EndsBatch: p == st.parts[len(st.parts)-1]})
+	outcome, err := connection.Run(ctx, engine.Statement{SQL: p.sql, Parameters: st.parameters, Row: rows.add, Rest: rest, EndsSession: st.session.id == ""})
 	if err != nil {
 		err = fmt.Errorf("ERROR: %w", err)
 	}

@@ -120,6 +120,9 @@ func (b *binding) Relation(name syntax.Name, within *compile.Relation) (*compile
 	default:
 		err = describeTable(relation, found.object, use)
 	}
+	if relay := b.left.relay; relay != nil && relay.table == found.object.ID {
+		relation.Storage = relay.from
+	}
 	if found.schema.Mirror != nil && found.object.Kind.IsStored() {
 		federate(relation)
 	}

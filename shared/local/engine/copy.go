@@ -34,12 +34,23 @@ func (r *run) copy(s *syntax.Copy) error {
 	if err != nil {
 		return err
 	}
-	insert, err := r.insertFrom(table, columns, r.offer(load.Feed(r.ctx)))
+	query, err := r.loadedRows(table, columns, r.offer(load.Feed(r.ctx)))
 	if err != nil {
 		return err
 	}
-	rows, err := r.count(insert)
+	if load.IsLarge() {
+		r.expect(largeRows)
+	}
+	var rows int64
+	if insert := r.relayable(table); insert != nil {
+		rows, err = r.relayTo(insert, table, query)
+	} else {
+		rows, err = r.count("insert into " + storage.Table(table) + " " + query)
+	}
 	refusals, failure := load.Finish()
+	if failure == nil && errors.Is(err, errRelay) {
+		return err
+	}
 	r.engine.history.Refused(r.entry, table.ID, refusals)
 	switch {
 	case errors.Is(failure, bulk.ErrRefused):
@@ -81,13 +92,13 @@ func loadedColumns(table *catalog.Object, s *syntax.Copy) (columns []catalog.Col
 	return columns, nil
 }
 
-// insertFrom returns the DuckDB statement that stores a load's rows, with defaults in the other columns.
-func (r *run) insertFrom(table *catalog.Object, loaded []catalog.Column, feed string) (_ string, err error) {
+// loadedRows returns the DuckDB query for a load's rows, with defaults in the other columns.
+func (r *run) loadedRows(table *catalog.Object, loaded []catalog.Column, feed string) (_ string, err error) {
 	values := make([]string, len(table.Columns))
 	for i, column := range table.Columns {
 		switch n := slices.IndexFunc(loaded, func(c catalog.Column) bool { return c.Name == column.Name }); {
 		case n >= 0 && bulk.Converts(column.Type):
-			values[i] = storage.FeedColumn(n) + "::" + duck.StorageType(column.Type)
+			values[i] = storage.FeedColumn(n)
 		case n >= 0:
 			text := redshift.VarcharOf(redshift.MaxVarcharBytes)
 			values[i], err = compile.Assign(r.bind(nil).session(), storage.FeedColumn(n), text, compile.Column{Name: column.Name, Type: column.Type})
@@ -99,8 +110,9 @@ func (r *run) insertFrom(table *catalog.Object, loaded []catalog.Column, feed st
 		if err != nil {
 			return "", err
 		}
+		values[i] = fmt.Sprintf("(%s)::%s as %s", values[i], duck.StorageType(column.Type), storage.Column(column))
 	}
-	return fmt.Sprintf("insert into %s select %s from %s", storage.Table(table), strings.Join(values, ", "), feed), nil
+	return fmt.Sprintf("select %s from %s", strings.Join(values, ", "), feed), nil
 }
 
 func (r *run) unload(s *syntax.Unload) error {

@@ -29,7 +29,7 @@ func (r *run) query(query *syntax.Query) error {
 
 // scan runs a query. It starts the snapshot if it reads a table and the transaction goes on after it.
 func (b *binding) scan(plan *compile.Plan, row func([]any) error) error {
-	goesOn := b.inBatch && !b.EndsBatch || b.inBlock
+	goesOn := b.inBatch && len(b.Rest) > 0 || b.inBlock
 	needsSnapshot := len(plan.Before) > 0
 	for _, found := range b.found {
 		needsSnapshot = needsSnapshot || goesOn && found.object.Kind.IsStored()

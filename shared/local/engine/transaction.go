@@ -132,7 +132,7 @@ func (r *run) lock(object *catalog.Object, mode locks.Mode) (*catalog.Object, er
 	}
 	r.touched = append(r.touched, object.ID)
 	usage := r.db.stateOf(object.ID).usage
-	if mode != locks.Insert { // COPY keeps the other cores busy itself.
+	if mode != locks.Insert {
 		r.expect(usage.Stored)
 	}
 	if mode == locks.Write || usage.Dead > 0 {

@@ -22,6 +22,8 @@ type Feed struct {
 	// each call, one after another in a slice, and none at the end. They
 	// must last until the next call.
 	Scan func() func() ([]string, error)
+	// Shared says that several threads may each call Scan, and share the rows among them.
+	Shared bool
 }
 
 func (f Feed) isTimestamp(column int) bool { return f.Timestamps != nil && f.Timestamps[column] }
@@ -49,9 +51,9 @@ func (db *DB) registerFeed(conn *sql.Conn) error {
 	if err != nil {
 		return err
 	}
-	return duckdb.RegisterTableUDF(conn, "cupel_feed", duckdb.ChunkTableFunction{
+	return duckdb.RegisterTableUDF(conn, "cupel_feed", duckdb.ParallelChunkTableFunction{
 		Config: duckdb.TableFunctionConfig{Arguments: []duckdb.TypeInfo{number}},
-		BindArguments: func(_ map[string]any, args ...any) (duckdb.ChunkTableSource, error) {
+		BindArguments: func(_ map[string]any, args ...any) (duckdb.ParallelChunkTableSource, error) {
 			feed, ok := db.feeds.Load(args[0])
 			if !ok {
 				return nil, fmt.Errorf("feed %v has been withdrawn", args[0])
@@ -64,8 +66,12 @@ func (db *DB) registerFeed(conn *sql.Conn) error {
 type feedSource struct {
 	feed            Feed
 	text, timestamp duckdb.TypeInfo
-	next            func() ([]string, error)
-	pending         []string
+}
+
+// feedScan is one thread's part in reading a feed.
+type feedScan struct {
+	next    func() ([]string, error)
+	pending []string
 }
 
 func (s *feedSource) ColumnInfos() []duckdb.ColumnInfo {
@@ -81,16 +87,24 @@ func (s *feedSource) ColumnInfos() []duckdb.ColumnInfo {
 
 func (s *feedSource) Cardinality() *duckdb.CardinalityInfo { return nil }
 
-func (s *feedSource) Init() { s.next, s.pending = s.feed.Scan(), nil }
+func (s *feedSource) Init() duckdb.ParallelTableSourceInfo {
+	if s.feed.Shared {
+		return duckdb.ParallelTableSourceInfo{MaxThreads: Cores}
+	}
+	return duckdb.ParallelTableSourceInfo{MaxThreads: 1}
+}
 
-func (s *feedSource) FillChunk(chunk duckdb.DataChunk) (err error) {
-	if len(s.pending) == 0 {
-		if s.pending, err = s.next(); err != nil {
+func (s *feedSource) NewLocalState() any { return &feedScan{next: s.feed.Scan()} }
+
+func (s *feedSource) FillChunk(state any, chunk duckdb.DataChunk) (err error) {
+	scan := state.(*feedScan)
+	if len(scan.pending) == 0 {
+		if scan.pending, err = scan.next(); err != nil {
 			return err
 		}
 	}
 	width := s.feed.Width
-	values := s.pending[:min(len(s.pending), width*duckdb.GetDataChunkCapacity())]
-	s.pending = s.pending[len(values):]
+	values := scan.pending[:min(len(scan.pending), width*duckdb.GetDataChunkCapacity())]
+	scan.pending = scan.pending[len(values):]
 	return duck.Fill(chunk, values, width, Null, s.feed.isTimestamp)
 }
