@@ -18,14 +18,24 @@ import (
 // Time alone settles most keys. Those are not sorted, and give the table only
 // their new winner and the stored version that it beat.
 func (p pass) rankSQL() string {
+	return p.createRankedSQL(p.rankedSQL())
+}
+
+func (p pass) createRankedSQL(query string) string {
+	return fmt.Sprintf("create temporary table cupel_ranked distkey (primary_key) as\nwith rivals as (\n%s\n)\n%s", p.rivalsSQL(), query)
+}
+
+// rankedColumns are those of rankedSQL, but for data.
+const rankedColumns = "primary_key, " + versionColumns + ", place, repeated"
+
+func (p pass) rankedSQL() string {
 	parts := []string{p.settledSQL(), p.tiedSQL()}
 	if p.after > 0 && !p.lanes {
 		parts = append(parts, fmt.Sprintf(`select primary_key, lane, cast(null as smallint), held, cast(null as %s), cast(null as bigint),
   cast(%d as bigint), cast(null as super), 2, 0
 from rivals where tied = 0 and held is not null`, load.SequenceType, p.after))
 	}
-	return fmt.Sprintf("create temporary table cupel_ranked distkey (primary_key) as\nwith rivals as (\n%s\n)\n%s",
-		p.rivalsSQL(), strings.Join(parts, "\nunion all\n"))
+	return strings.Join(parts, "\nunion all\n")
 }
 
 // rivalsSQL finds the keys and lanes that have several versions, with the latest's
@@ -91,8 +101,11 @@ func (p pass) tiedSQL() string {
 		versionColumns, window, strings.Join(repeated, "\n    and "), candidates)
 }
 
-// repeatsKeepTime is true of changes. An event that is sent again arrives at another time.
-func (p pass) repeatsKeepTime() bool { return p.stream.Type == config.DynamoDB }
+// repeatsKeepTime is true of changes, and of events whose time is in their content.
+// Any other event that is sent again arrives at another time.
+func (p pass) repeatsKeepTime() bool {
+	return p.stream.Type == config.DynamoDB || p.stream.Time != nil && !p.stream.Hides(p.stream.Time.Path)
+}
 
 func (p pass) laneSQL() string {
 	if p.lanes {

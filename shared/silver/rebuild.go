@@ -40,7 +40,7 @@ func (b *builder) rebuild(ctx context.Context, p *progress, stale []table) (*sta
 	b.count(change, step, next.Tables, len(stale) == len(b.wanted) && (atOnce || !b.serving(p)))
 	if atOnce {
 		change.Commit = slices.Concat(change.Commit, []string{dropSQL(b.versions), createVersionsSQL(b.versions)}, step.storeVersionsSQL())
-		return change, b.replace(ctx, change, p, next, stale, stageOf)
+		return change, b.replace(ctx, change, p, next, stale, func(i int) string { return step.staged(next.Tables, i) })
 	}
 	if p.Next == nil {
 		change.Commit = append(change.Commit, b.createShadowsSQL(stale)...)
@@ -53,7 +53,7 @@ func (b *builder) rebuild(ctx context.Context, p *progress, stale []table) (*sta
 }
 
 func (b *builder) finishRebuild(ctx context.Context, change *state.Change, p *progress, stale []table) error {
-	if err := b.replace(ctx, change, p, p.Next, stale, func(i int) redshift.Relation { return b.shadowOf(stale[i].Name) }); err != nil {
+	if err := b.replace(ctx, change, p, p.Next, stale, func(i int) string { return b.shadowOf(stale[i].Name).String() }); err != nil {
 		return err
 	}
 	change.Commit = append(change.Commit, dropSQL(b.versions),
@@ -105,7 +105,7 @@ func dropSQL(relation redshift.Relation) string { return "drop table if exists "
 
 // replace adds to change the replacing of each stale table's rows with those of
 // its source, and makes next the live generation.
-func (b *builder) replace(ctx context.Context, change *state.Change, p *progress, next *generation, stale []table, source func(int) redshift.Relation) error {
+func (b *builder) replace(ctx context.Context, change *state.Change, p *progress, next *generation, stale []table, source func(int) string) error {
 	existing, err := b.existing(ctx, p, stale)
 	if err != nil {
 		return err

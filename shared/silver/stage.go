@@ -20,9 +20,24 @@ type reading struct {
 	reads []superpath.Read
 }
 
+// misfits returns, for each column, its index counted from first if its value does not fit.
+func (r reading) misfits(first int) []string {
+	misfits := make([]string, len(r.reads))
+	for i, column := range r.reads {
+		misfits[i] = fmt.Sprintf("case when %s then '%d,' else '' end", column.Misfit, first+i)
+	}
+	return misfits
+}
+
 func (r rows) read(items string) reading {
+	return r.readKeeping(items, "primary_key, event_time, load_id, removal")
+}
+
+func (r rows) readKeeping(items, columns string) reading {
 	var reader superpath.Reader
-	reader.Keep("i.primary_key as primary_key", "i.event_time as event_time", "i.load_id as load_id", "i.removal as removal")
+	for column := range strings.SplitSeq(columns, ", ") {
+		reader.Keep("i." + column + " as " + column)
+	}
 	root, source := item, fmt.Sprintf("(%s) i where %s", items, matchSQL(r.Where))
 	if r.Array != nil {
 		array := superpath.At(item, *r.Array)
@@ -94,10 +109,8 @@ func (r rows) stagePartSQL(stage redshift.Relation, items string, first int) str
 	if r.Array != nil {
 		values = append(values, "element")
 	}
-	misfits := make([]string, len(read.reads))
-	for i, column := range read.reads {
+	for _, column := range read.reads {
 		values = append(values, column.Value)
-		misfits[i] = fmt.Sprintf("case when %s then '%d,' else '' end", column.Misfit, first+i)
 	}
 	values = append(values, "event_time", "load_id")
 	if r.Deletes == config.DeletesSoft {
@@ -106,25 +119,59 @@ func (r rows) stagePartSQL(stage redshift.Relation, items string, first int) str
 	for i, column := range r.columns() {
 		values[i] += " as " + redshift.Ident(column.Name)
 	}
-	return createStageSQL(stage, values, misfits, read.from)
+	return createStageSQL(stage, values, read.misfits(first), read.from)
 }
 
 func createStageSQL(stage redshift.Relation, values, misfits []string, from string) string {
-	return fmt.Sprintf("create temporary table %s distkey (primary_key) as\nselect %s,\n  cast(%s as varchar(8192)) as _cupel_misfits\nfrom %s",
-		stage, strings.Join(values, ", "), strings.Join(misfits, "\n    || "), from)
+	return fmt.Sprintf("create temporary table %s distkey (primary_key) as\n%s", stage, selectStagedSQL(values, misfits, from))
 }
 
-func (r rows) insertSQL(into, from redshift.Relation) string {
+func selectStagedSQL(values, misfits []string, from string) string {
+	return fmt.Sprintf("select %s,\n  cast(%s as varchar(8192)) as _cupel_misfits\nfrom %s", strings.Join(values, ", "), strings.Join(misfits, "\n    || "), from)
+}
+
+func (r rows) insertSQL(into redshift.Relation, from string) string {
 	return fmt.Sprintf("insert into %s (%s) select %[2]s from %s", into, redshift.Idents(redshift.Names(r.columns())), from)
 }
 
 // stagesSQL ranks the span's records, and stages each table's rows for the keys that change.
 func (p pass) stagesSQL(tables []table) []string {
+	if p.stagesInRanking(tables) {
+		return append(superpath.Settings(), p.rankAndStageSQL(tables[0].Rows))
+	}
 	sql := append(superpath.Settings(), p.rankSQL())
 	for i, t := range tables {
 		sql = append(sql, t.Rows.stageSQL(stageOf(i), p.itemsSQL(t.Rows.Deletes))...)
 	}
 	return sql
+}
+
+// stagesInRanking is true of one table with a row for each winner. cupel_ranked
+// then holds its columns, and the records themselves need not be copied.
+func (p pass) stagesInRanking(tables []table) bool {
+	r := tables[0].Rows
+	return len(tables) == 1 && !p.lanes && r.Array == nil && len(r.Where) == 0 && len(r.parts()) == 1
+}
+
+func (p pass) rankAndStageSQL(r rows) string {
+	read, values := r.readKeeping(p.rankedSQL(), rankedColumns), []string{rankedColumns}
+	for i, column := range read.reads {
+		values = append(values, fmt.Sprintf("%s as column_%d", column.Value, i))
+	}
+	return p.createRankedSQL(selectStagedSQL(values, read.misfits(0), read.from))
+}
+
+// staged returns a FROM item of the rows that stagesSQL has staged for the i-th table.
+func (p pass) staged(tables []table, i int) string {
+	if !p.stagesInRanking(tables) {
+		return stageOf(i).String()
+	}
+	values := []string{"primary_key"}
+	for n, c := range tables[i].Rows.Columns {
+		values = append(values, fmt.Sprintf("column_%d as %s", n, redshift.Ident(c.Name)))
+	}
+	return fmt.Sprintf("(select %s, event_time as _event_time, load_id as _load_id, _cupel_misfits\n  from cupel_ranked where %s and removal = 0) staged",
+		strings.Join(values, ", "), p.won())
 }
 
 // deleteSQL deletes the changed keys' rows. Each has the time of a stored version,
@@ -143,7 +190,7 @@ func (p pass) mergeSQL(tables []table, relationOf func(name string) redshift.Rel
 		if p.after > 0 {
 			sql = append(sql, p.deleteSQL(relation))
 		}
-		sql = append(sql, t.Rows.insertSQL(relation, stageOf(i)))
+		sql = append(sql, t.Rows.insertSQL(relation, p.staged(tables, i)))
 	}
 	return sql
 }

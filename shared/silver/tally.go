@@ -24,7 +24,7 @@ const (
 func (p pass) tallySQL(tables []table, whole bool) string {
 	var parts, matches []string
 	for i, t := range tables {
-		parts = append(parts, fmt.Sprintf("select %d, _cupel_misfits, count(*) from %s group by _cupel_misfits", i, stageOf(i)))
+		parts = append(parts, fmt.Sprintf("select %d, _cupel_misfits, count(*) from %s group by _cupel_misfits", i, p.staged(tables, i)))
 		if t.Rows.Array != nil {
 			parts = append(parts, fmt.Sprintf("select %d, '%s', count(*) from %s", i, notArrayTag, t.Rows.notArraySQL(p.itemsSQL(t.Rows.Deletes))))
 		}
