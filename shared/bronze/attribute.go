@@ -12,7 +12,7 @@ func (t *tree) item(s string, i int) (root, end int) {
 		return none, scan.Word(s, i)
 	}
 	root = len(t.nodes)
-	t.add()
+	t.add(t.names)
 	return root, t.object(s, i, typedJSON, 0)
 }
 

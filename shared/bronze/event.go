@@ -17,7 +17,7 @@ var (
 
 // event reads a plain JSON object.
 func (t *Transformer) event(s string, i int) (end int, err error) {
-	if end = t.value(s, i, t.add(), 0); end == scan.Bad {
+	if end = t.value(s, i, t.add(t.names), 0); end == scan.Bad {
 		return 0, t.failure()
 	}
 	if at := t.find(0, messageTypeRoute); at != none && t.record.Form == StreamRecord {
@@ -66,7 +66,7 @@ func (t *Transformer) logEvents(message gjson.Result) error {
 			return ErrNotObject
 		}
 		t.reset()
-		if t.value(shared+event.Raw[1:], 0, t.add(), 0) == scan.Bad {
+		if t.value(shared+event.Raw[1:], 0, t.add(t.names), 0) == scan.Bad {
 			return t.failure()
 		}
 		when, ok := declaredTime(event.Get("timestamp").Raw, config.EpochMillis)

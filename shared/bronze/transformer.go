@@ -77,6 +77,7 @@ type Transformer struct {
 // New returns a stream's Transformer. It needs hashKey if stream.NeedsHashKey.
 func New(stream *config.Stream, hashKey []byte) (*Transformer, error) {
 	t := &Transformer{stream: stream, rules: newRules(stream)}
+	t.names = scan.NewName()
 	if stream.NeedsHashKey() {
 		if len(hashKey) == 0 {
 			return nil, fmt.Errorf("stream %s hashes attributes, and has no key to hash them with", stream.Name)

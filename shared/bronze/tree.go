@@ -23,6 +23,8 @@ const (
 type node struct {
 	// name is a member's name and text a scalar's value, each as a row writes it.
 	name, text string
+	// known is the member's name as it is remembered. An element has its array's.
+	known *scan.Name
 	// next is the index after all that the node holds.
 	next int32
 	kind kind
@@ -38,6 +40,8 @@ const none = -1
 type tree struct {
 	nodes   []node
 	scratch []byte
+	// names lasts from one document to the next.
+	names *scan.Name
 	// binary says that some node is of binaryKind.
 	binary bool
 	// fault is why reading gave scan.Bad, if that is not a matter of syntax.
@@ -57,10 +61,10 @@ func (t *tree) fail(reason Reason) int {
 func (t *tree) failure() Reason { return cmp.Or(t.fault, ErrNotJSON) }
 
 // add appends a node for a reader to fill. The pointer lasts until the next add.
-func (t *tree) add() *node {
+func (t *tree) add(known *scan.Name) *node {
 	t.nodes = append(t.nodes, node{})
 	n := &t.nodes[len(t.nodes)-1]
-	n.next = int32(len(t.nodes))
+	n.known, n.next = known, int32(len(t.nodes))
 	return n
 }
 
@@ -112,12 +116,19 @@ func (t *tree) object(s string, i int, members syntax, depth int) int {
 	if i = scan.Space(s, scan.Close(s, i, '{')); scan.At(s, i) == '}' {
 		return i + 1
 	}
-	for scan.At(s, i) == '"' {
+	for last := t.nodes[self].known.Enter(); scan.At(s, i) == '"'; {
 		if len(t.nodes) >= MaxValues {
 			return t.fail(ErrManyValues)
 		}
-		n := t.add()
-		n.name, i = t.string(s, i, n)
+		n := t.add(last.Expected(s, i))
+		if n.known != nil {
+			n.name, i = n.known.Quoted, i+len(n.known.Quoted)
+		} else if n.name, i = t.string(s, i, n); n.fault == 0 {
+			n.known = last.Meet(n.name)
+		} else {
+			n.known = last.Meet("")
+		}
+		last = n.known
 		if scan.At(s, i) != ':' {
 			i = scan.Space(s, i)
 		}
@@ -141,17 +152,18 @@ func (t *tree) array(s string, i int, elements syntax, depth int) int {
 		return t.fail(ErrDepth)
 	}
 	self := len(t.nodes) - 1
+	known := t.nodes[self].known
 	end := scan.Array(s, i, func(i int) int {
 		if len(t.nodes) >= MaxValues {
 			return t.fail(ErrManyValues)
 		}
 		switch elements {
 		case plainJSON:
-			return t.value(s, i, t.add(), depth+1)
+			return t.value(s, i, t.add(known), depth+1)
 		case typedJSON:
-			return t.attribute(s, i, t.add(), depth+1)
+			return t.attribute(s, i, t.add(known), depth+1)
 		default:
-			return t.typedScalar(s, i, t.add(), elements)
+			return t.typedScalar(s, i, t.add(known), elements)
 		}
 	})
 	t.nodes[self].kind, t.nodes[self].next = arrayKind, int32(len(t.nodes))
@@ -189,12 +201,13 @@ func (t *tree) find(at int, path route) int {
 }
 
 func (t *tree) child(parent int, step config.Step) int {
-	position := 0
-	for at := parent + 1; at < int(t.nodes[parent].next); at = int(t.nodes[at].next) {
-		if t.nodes[at].name == step.Name && (step.Name != "" || position == step.Index) {
+	nodes := t.nodes[:t.nodes[parent].next]
+	for at, position := parent+1, 0; at < len(nodes); position++ {
+		n := &nodes[at]
+		if n.name == step.Name && (step.Name != "" || position == step.Index) {
 			return at
 		}
-		position++
+		at = int(n.next)
 	}
 	return none
 }

@@ -1,13 +1,12 @@
 package bronze
 
 import (
-	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
-)
 
-// shapeSlots is how many orders of members a writer remembers.
-const shapeSlots = 256
+	"github.com/cupel-dev/cupel/shared/internal/scan"
+)
 
 // writer writes a tree as canonical JSON.
 type writer struct {
@@ -15,9 +14,8 @@ type writer struct {
 	hasher *Hasher
 	// order is a stack of the children of the nodes being written.
 	order []int32
-	// shapes remembers how objects were sorted. Records mostly repeat a few
-	// shapes, and to check an order is much cheaper than to find it.
-	shapes [shapeSlots][]int32
+	// byRank is where pushMembers sorts.
+	byRank [scan.MaxNames]int32
 }
 
 // write appends the node at index at. A fault is left in w.fault.
@@ -51,7 +49,7 @@ func (w *writer) push(parent int32) []int32 {
 func (w *writer) writeObject(dst []byte, at int32, rules *rule) []byte {
 	base := len(w.order)
 	dst = append(dst, '{')
-	for _, member := range w.sortMembers(w.push(at)) {
+	for _, member := range w.pushMembers(at) {
 		n := &w.nodes[member]
 		var inner *rule
 		if rules != nil {
@@ -59,7 +57,11 @@ func (w *writer) writeObject(dst []byte, at int32, rules *rule) []byte {
 				continue
 			}
 		}
-		dst = append(append(dst, n.name...), ':')
+		if n.known.IsKnown() {
+			dst = n.known.AppendOpening(dst)
+		} else {
+			dst = append(append(dst, n.name...), ':')
+		}
 		if inner == nil && n.kind < objectKind && n.fault == 0 {
 			dst = append(dst, n.text...)
 		} else {
@@ -93,47 +95,50 @@ func closeWith(dst []byte, bracket byte) []byte {
 	return append(dst, bracket)
 }
 
-// sortMembers returns members in order of name, on the stack.
+// pushMembers is push for an object, in order of name.
+func (w *writer) pushMembers(parent int32) []int32 {
+	// The first 64 ranks are kept apart, in a register.
+	var first uint64
+	var ranks [scan.MaxNames / 64]uint64
+	nodes, count := w.nodes[:w.nodes[parent].next], 0
+	for at := parent + 1; int(at) < len(nodes); at = nodes[at].next {
+		known := nodes[at].known
+		if !known.IsKnown() {
+			return w.sortMembers(w.push(parent))
+		}
+		rank := uint(known.Rank) % scan.MaxNames
+		had := first
+		if rank < 64 {
+			first |= 1 << rank
+		} else {
+			had = ranks[rank/64]
+			ranks[rank/64] = had | 1<<(rank%64)
+		}
+		if had&(1<<(rank%64)) != 0 {
+			w.fail(ErrDuplicateName)
+			return nil
+		}
+		w.byRank[rank] = at
+		count++
+	}
+	ranks[0] = first
+	order, base := w.order, len(w.order)
+	for word := 0; len(order) < base+count; word++ {
+		for set := ranks[word]; set != 0; set &= set - 1 {
+			order = append(order, w.byRank[64*word+bits.TrailingZeros64(set)])
+		}
+	}
+	w.order = order
+	return order[base:]
+}
+
 func (w *writer) sortMembers(members []int32) []int32 {
-	if len(members) < 2 {
-		return members
-	}
-	first, last := w.nodes[members[0]].name, w.nodes[members[len(members)-1]].name
-	shape := &w.shapes[(len(members)*37+len(first)*11+int(first[1])*5+len(last)*3+int(last[1]))%shapeSlots]
-	if len(*shape) == len(members) {
-		if sorted, ok := w.arrange(members, *shape); ok {
-			return sorted
+	slices.SortFunc(members, func(a, b int32) int { return strings.Compare(w.nodes[a].name, w.nodes[b].name) })
+	for i := 1; i < len(members); i++ {
+		if w.nodes[members[i-1]].name == w.nodes[members[i]].name {
+			w.fail(ErrDuplicateName)
+			return nil
 		}
 	}
-	*shape = (*shape)[:0]
-	for i := range members {
-		*shape = append(*shape, int32(i))
-	}
-	slices.SortFunc(*shape, func(a, b int32) int { return compareNames(w.nodes[members[a]].name, w.nodes[members[b]].name) })
-	sorted, ok := w.arrange(members, *shape)
-	if !ok {
-		w.fail(ErrDuplicateName)
-	}
-	return sorted
-}
-
-// arrange pushes members in the order that shape gives, and reports whether each name then follows the last.
-func (w *writer) arrange(members, shape []int32) (sorted []int32, ok bool) {
-	base, previous := len(w.order), ""
-	for i, position := range shape {
-		name := w.nodes[members[position]].name
-		if i > 0 && compareNames(previous, name) >= 0 {
-			return nil, false
-		}
-		w.order, previous = append(w.order, members[position]), name
-	}
-	return w.order[base:], true
-}
-
-// compareNames is strings.Compare for quoted names, which mostly differ at once.
-func compareNames(a, b string) int {
-	if a[1] != b[1] {
-		return int(a[1]) - int(b[1])
-	}
-	return cmp.Compare(a, b)
+	return members
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
 
-// converter checks a field, and returns it as text that DuckDB casts to the same value, or as storage.Null.
+// converter checks a field, and returns it as a storage.Feed holds it. It is not safe for concurrent use.
 type converter func(field string) (string, *Refusal)
 
 // Converts reports whether a load checks values of type t itself. It passes others on as they are written.

@@ -11,33 +11,28 @@ import (
 	"github.com/cupel-dev/cupel/shared/internal/scan"
 	"github.com/cupel-dev/cupel/shared/local/catalog"
 	"github.com/cupel-dev/cupel/shared/local/storage"
-	"github.com/cupel-dev/cupel/shared/local/super"
 	"github.com/cupel-dev/cupel/shared/redshift"
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
 
 // jsonFormat reads a series of objects or arrays, with any blanks between them.
 type jsonFormat struct {
-	names   []string
 	isSuper []bool
-	limits  super.Options
 	// Values are found by one of these, or else the whole document is the only value.
 	byKey      map[string]int
 	ignoreCase bool
 	paths      []string
 }
 
-func newJSONFormat(lake Lake, options syntax.OptionList, columns []catalog.Column, limits super.Options) (*jsonFormat, error) {
+func newJSONFormat(lake Lake, options syntax.OptionList, columns []catalog.Column) (*jsonFormat, error) {
 	for _, name := range []string{"csv", "delimiter", "null", "fillrecord", "ignoreblanklines"} {
 		if options.Has(name) {
 			return nil, fmt.Errorf("%s argument is not supported for JSON based COPY", strings.ToUpper(name))
 		}
 	}
-	// Truncating is for SUPER columns alone, so a record that needs it goes the slow way.
-	limits.TruncateStrings = false
-	f := &jsonFormat{limits: limits}
+	f := &jsonFormat{}
 	for _, column := range columns {
-		f.names, f.isSuper = append(f.names, column.Name), append(f.isSuper, column.Type.Kind == redshift.Super)
+		f.isSuper = append(f.isSuper, column.Type.Kind == redshift.Super)
 	}
 	mapping, _ := options.Get("json")
 	switch mode := strings.ToLower(mapping); mode {
@@ -63,6 +58,14 @@ func (f *jsonFormat) fold(key string) string {
 		return strings.ToLower(key)
 	}
 	return key
+}
+
+// columnOf returns the column that a member's name stands for, or -1.
+func (f *jsonFormat) columnOf(name string) int {
+	if i, ok := f.byKey[f.fold(name)]; ok {
+		return i
+	}
+	return -1
 }
 
 var pathStep = regexp.MustCompile(`^(?:\.([^.\[\]*]+)|\['([^']*)'\]|\["([^"]*)"\]|\[(\d+)\])`)
@@ -151,32 +154,6 @@ func startsAnother(before, after string) bool {
 	return strings.HasPrefix(after, "{") && !strings.ContainsAny(before[len(before)-1:], "[,:")
 }
 
-// quickFields reads a faultless record in one pass, converting its SUPER values as it goes. It leaves any other to fields.
-func (f *jsonFormat) quickFields(record string, values []string) bool {
-	for i := range values {
-		values[i] = storage.Null
-	}
-	i := -1
-	return f.byKey != nil && super.Fields(record, f.limits, func(key, written, canonical string) {
-		// Keys mostly come in the columns' order.
-		ok := true
-		if i++; i == len(f.names) || key != f.names[i] || f.ignoreCase {
-			i, ok = f.byKey[f.fold(key)]
-		}
-		switch {
-		case !ok:
-		case canonical == super.Null:
-			values[i] = storage.Null
-		case f.isSuper[i]:
-			values[i] = canonical
-		case super.IsString(canonical):
-			values[i] = super.Unquote(canonical)
-		default:
-			values[i] = written
-		}
-	})
-}
-
 func (f *jsonFormat) fields(record string, values []string) *Refusal {
 	if record[0] != '{' && (record[0] != '[' || f.byKey != nil) {
 		return refuse(codeInvalidLine, "Invalid JSONPath format: Member is not an object.")
@@ -190,7 +167,7 @@ func (f *jsonFormat) fields(record string, values []string) *Refusal {
 			values[i] = storage.Null
 		}
 		gjson.Parse(record).ForEach(func(key, value gjson.Result) bool {
-			if i, ok := f.byKey[f.fold(key.Str)]; ok {
+			if i := f.columnOf(key.Str); i >= 0 {
 				values[i] = f.text(i, value)
 			}
 			return true

@@ -3,11 +3,9 @@ package bulk
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/cupel-dev/cupel/shared/local/catalog"
-	"github.com/cupel-dev/cupel/shared/local/storage"
 	"github.com/cupel-dev/cupel/shared/local/super"
 	"github.com/cupel-dev/cupel/shared/redshift"
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
@@ -67,7 +65,7 @@ type Load struct {
 	files     []manifestEntry
 	format    format
 	columns   []catalog.Column
-	convert   []converter
+	json      super.Options
 	header    int64
 	maxErrors int
 
@@ -80,20 +78,17 @@ func NewLoad(lake Lake, s *syntax.Copy, columns []catalog.Column, json super.Opt
 	if err != nil {
 		return nil, err
 	}
-	l := &Load{lake: lake, options: s.Options, columns: columns}
+	l := &Load{lake: lake, options: s.Options, columns: columns, json: json}
 	if err := l.readCounts(); err != nil {
 		return nil, err
 	}
 	if s.Options.Has("json") {
-		l.format, err = newJSONFormat(lake, s.Options, columns, json)
+		l.format, err = newJSONFormat(lake, s.Options, columns)
 	} else {
 		l.format, err = newTextFormat(s.Options)
 	}
 	if err != nil {
 		return nil, err
-	}
-	for _, column := range columns {
-		l.convert = append(l.convert, converterFor(column.Type, s.Options, json))
 	}
 	l.files, err = lake.files(s.From, s.Options.Has("manifest"))
 	return l, err
@@ -119,54 +114,6 @@ func (l *Load) readCounts() (err error) {
 	if text, given := l.options.Get("ignoreheader"); given {
 		if l.header, err = strconv.ParseInt(text, 10, 64); err != nil || l.header < 0 {
 			return errors.New("IGNOREHEADER must be a number of lines")
-		}
-	}
-	return nil
-}
-
-func (l *Load) fill(b *batch) {
-	b.values = slices.Grow(b.values, len(l.columns)*len(b.records))
-	l.add(b, b.records)
-}
-
-func (l *Load) add(b *batch, records []record) {
-	width := len(l.columns)
-	for _, record := range records {
-		b.values = slices.Grow(b.values, width)
-		refusal := l.row(record, b.values[len(b.values):][:width])
-		if refusal == nil {
-			b.values = b.values[:len(b.values)+width]
-		} else if several := record.recut(l.format); len(several) > 1 {
-			l.add(b, several)
-		} else {
-			refusal.File, refusal.Line = b.file, record.line
-			b.refusals = append(b.refusals, *refusal)
-		}
-	}
-}
-
-func (l *Load) row(record record, values []string) *Refusal {
-	if record.tooLong {
-		return refuse(codeInvalidLine, "The total size of the row exceeds the max limit of %d bytes", maxRowBytes)
-	}
-	json, isJSON := l.format.(*jsonFormat)
-	supersChecked := isJSON && json.quickFields(record.text, values)
-	if !supersChecked {
-		if refusal := l.format.fields(record.text, values); refusal != nil {
-			return refusal
-		}
-	}
-	for i, column := range l.columns {
-		var refusal *Refusal
-		if values[i] != storage.Null && (!supersChecked || !json.isSuper[i]) {
-			values[i], refusal = l.convert[i](values[i])
-		}
-		if refusal == nil && values[i] == storage.Null && column.NotNull {
-			refusal = refuse(codeNotNull, "Missing data for not-null field")
-		}
-		if refusal != nil {
-			refusal.Column = redshift.Column{Name: column.Name, Type: column.Type}
-			return refusal
 		}
 	}
 	return nil

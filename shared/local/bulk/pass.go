@@ -49,14 +49,14 @@ func (l *Load) Feed(ctx context.Context) storage.Feed {
 	}
 	l.pass.files = fileReader{Load: l, left: l.files}
 	return storage.Feed{Width: len(l.columns), Timestamps: timestamps, Shared: true, Scan: func() func() ([]string, error) {
-		b := new(batch)
-		return func() ([]string, error) { return l.next(ctx, b) }
+		m, b := l.newRowMaker(), new(batch)
+		return func() ([]string, error) { return l.next(ctx, m, b) }
 	}}
 }
 
-func (l *Load) next(ctx context.Context, b *batch) ([]string, error) {
+func (l *Load) next(ctx context.Context, m *rowMaker, b *batch) ([]string, error) {
 	for ctx.Err() == nil && l.pass.read(b) {
-		l.fill(b)
+		m.fill(b)
 		if err := l.note(b); err != nil {
 			return nil, err
 		}

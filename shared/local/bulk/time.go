@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cupel-dev/cupel/shared/local/duck"
 	"github.com/cupel-dev/cupel/shared/local/storage"
 	"github.com/cupel-dev/cupel/shared/local/temporal"
 	"github.com/cupel-dev/cupel/shared/redshift"
@@ -35,22 +36,25 @@ func combined(dates, clocks, zones []string) (layouts []string) {
 }
 
 func timeConverter(kind redshift.Kind, options syntax.OptionList) converter {
-	option, preset, output := "timeformat", "YYYY-MM-DD HH24:MI:SS", redshift.TimestampLayout
+	option, preset := "timeformat", "YYYY-MM-DD HH24:MI:SS"
 	code, message := codeTimestamp, "Invalid timestamp format or value [%s]"
 	if kind == redshift.Date {
-		option, preset, output = "dateformat", "YYYY-MM-DD", time.DateOnly
+		option, preset = "dateformat", "YYYY-MM-DD"
 		code, message = codeDate, "Invalid date format or value [%s]"
 	}
 	pattern, _ := options.Get(option)
 	parse, anyDate := timeParser(kind, strings.ToUpper(pattern)), options.Has("acceptanydate")
+	var times duck.Timestamps
 	convert := trimming(func(field string) (string, *Refusal) {
 		at, ok := parse(field)
 		if kind != redshift.Date {
 			at = at.UTC().Round(time.Microsecond)
 		}
-		switch {
-		case ok && at.Year() >= 1 && at.Year() <= 9999:
-			return at.Format(output), nil
+		switch ok = ok && at.Year() >= 1 && at.Year() <= 9999; {
+		case ok && kind == redshift.Date:
+			return at.Format(time.DateOnly), nil
+		case ok:
+			return times.Pack(at.UnixMicro()), nil
 		case anyDate:
 			return storage.Null, nil
 		}
@@ -60,8 +64,8 @@ func timeConverter(kind redshift.Kind, options syntax.OptionList) converter {
 		return convert
 	}
 	return func(field string) (string, *Refusal) {
-		if _, plain := temporal.ParsePlain(field); plain {
-			return field, nil
+		if micros, plain := temporal.ParsePlain(field); plain {
+			return times.Pack(micros), nil
 		}
 		return convert(field)
 	}

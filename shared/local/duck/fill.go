@@ -1,11 +1,11 @@
 package duck
 
 import (
-	"errors"
+	"encoding/binary"
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/cupel-dev/cupel/shared/local/temporal"
+	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
 
 // Fill sets a chunk of VARCHAR and TIMESTAMP columns to values, which holds one row after another. The value null stands for NULL.
@@ -17,29 +17,32 @@ func Fill(chunk duckdb.DataChunk, values []string, width int, null string, isTim
 		}
 		if v := vectorOf(handle); !isTimestamp(column) {
 			v.setTexts(values[column:], width, null)
-		} else if err := v.setTimestamps(values[column:], width, null); err != nil {
-			return err
+		} else {
+			v.setTimestamps(values[column:], width, null)
 		}
 	}
 	return chunk.SetSize(len(values) / width)
 }
 
-// setTimestamps is setTexts for times that are written plainly.
-func (v *vector) setTimestamps(values []string, stride int, null string) error {
-	last, micros := null, int64(0)
-	for row := 0; row*stride < len(values); row++ {
-		switch value := values[row*stride]; value {
-		case null:
-			v.setNull(row)
-		case last:
-		default:
-			var ok bool
-			if micros, ok = temporal.ParsePlain(value); !ok {
-				return errors.New("internal error in the local warehouse: a time was not written plainly")
-			}
-			last = value
-		}
-		*cell[int64](v.data, row) = micros
+// Timestamps packs the values of a TIMESTAMP column for Fill.
+type Timestamps struct{ packed []byte }
+
+// Pack returns the value for a count of microseconds since 1970.
+func (t *Timestamps) Pack(micros int64) string {
+	const size, perBlock = 8, 512
+	if len(t.packed) == cap(t.packed) {
+		t.packed = make([]byte, 0, size*perBlock)
 	}
-	return nil
+	t.packed = binary.NativeEndian.AppendUint64(t.packed, uint64(micros))
+	return scan.View(t.packed[len(t.packed)-size:])
+}
+
+func (v *vector) setTimestamps(values []string, stride int, null string) {
+	for row := 0; row*stride < len(values); row++ {
+		if value := values[row*stride]; value == null {
+			v.setNull(row)
+		} else {
+			*cell[uint64](v.data, row) = binary.NativeEndian.Uint64(scan.Bytes(value))
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
@@ -121,4 +122,15 @@ func pure1[A, R datum](f func(A) R) *function {
 
 func pure2[A, B, R datum](f func(A, B) R) *function {
 	return of2(func(a A, b B) (R, error) { return f(a, b), nil })
+}
+
+// warmed makes f first touch all of its first argument's text. The processor then
+// fetches many rows' from memory at once, where f would wait for each in turn.
+func warmed(f *function) *function {
+	fill := f.fill
+	f.fill = func(a *args, result *vector, lax bool) error {
+		runtime.KeepAlive(a.columns[0].touch(a.rows))
+		return fill(a, result, lax)
+	}
+	return f
 }

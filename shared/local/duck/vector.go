@@ -10,7 +10,7 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
-	"github.com/segmentio/asm/ascii"
+	fastutf8 "github.com/segmentio/asm/utf8"
 
 	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
@@ -93,6 +93,19 @@ func (v *vector) bytes(row int) []byte {
 
 func (v *vector) text(row int) string { return scan.View(v.bytes(row)) }
 
+// touch reads a byte from each cache line of the rows' text.
+func (v *vector) touch(rows int) (sum byte) {
+	const line = 64
+	for row := range rows {
+		if !v.isNull(row) {
+			for data, i := v.bytes(row), 0; i < len(data); i += line {
+				sum += data[i]
+			}
+		}
+	}
+	return sum
+}
+
 func (v *vector) setText(row int, text string) { v.setBytes(row, scan.Bytes(text)) }
 
 func (v *vector) setBytes(row int, data []byte) {
@@ -170,12 +183,14 @@ func (v *vector) flushTexts() {
 	bindings.UnsafeVectorAssignStringElementLen(v.handle, mapping.IdxT(long.rows[0]), long.data)
 	at := *cell[uintptr](unsafe.Pointer(first), 1)
 	*first = own
+	valid := fastutf8.Valid(long.data)
 	for _, row := range long.rows {
 		text := cell[textCell](v.data, row)
+		valid = valid && utf8.RuneStart(text.inline[0])
 		*cell[uintptr](unsafe.Pointer(text), 1) = at
 		at += uintptr(text.length)
 	}
-	if !ascii.Valid(long.data) {
+	if !valid {
 		for _, row := range long.rows {
 			// Only DuckDB knows whether the column may hold such bytes.
 			if data := v.bytes(row); !utf8.Valid(data) {

@@ -13,10 +13,10 @@ import (
 // Null stands for NULL in a feed. It is not UTF-8, so it is no value's text.
 const Null = "\xff"
 
-// Feed is rows that Go hands to DuckDB, all as text.
+// Feed is rows that Go hands to DuckDB, as text that it casts.
 type Feed struct {
 	Width int
-	// Timestamps, if set, marks the columns that DuckDB is given as TIMESTAMP. Their text is what temporal.ParsePlain reads.
+	// Timestamps, if set, marks the columns that DuckDB is given as TIMESTAMP. Their values come from duck.Timestamps.
 	Timestamps []bool
 	// Scan starts a pass over the rows. Its result returns some whole rows at
 	// each call, one after another in a slice, and none at the end. They

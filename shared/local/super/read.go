@@ -16,7 +16,7 @@ import (
 // canonical text. It copies nothing if json is canonical already.
 func Canonical(json string, options Options) (string, error) {
 	r := reader{in: json, options: options}
-	canonical, end := r.whole(scan.Space(json, 0))
+	canonical, end := r.whole(scan.Space(json, 0), nil)
 	if end = scan.Space(json, end); end < len(json) {
 		r.unexpected(end)
 	}
@@ -29,30 +29,56 @@ func Canonical(json string, options Options) (string, error) {
 	return canonical, nil
 }
 
-// Fields checks a JSON object and splits it in one pass. For each member it
-// gives the key's text, and the value both as written and canonical. It returns
-// false, perhaps partway, for anything but an object that has members, all of which SUPER can hold.
-func Fields(json string, options Options, visit func(key, written, canonical string)) bool {
-	r := reader{in: json, options: options}
+// Fields splits JSON objects. It remembers their names, and so is not safe for concurrent use.
+type Fields struct {
+	reader
+	names  *scan.Name
+	slotOf func(name string) int
+}
+
+// NewFields returns a Fields that puts each member in the slot for its name, unless that is negative.
+func NewFields(options Options, slotOf func(name string) int) *Fields {
+	return &Fields{reader: reader{options: options}, names: scan.NewName(), slotOf: slotOf}
+}
+
+// Split checks an object and splits it in one pass. It gives each value both as
+// written and canonical, and leaves the other slots alone. It returns false, perhaps
+// partway, for anything but an object that has members, all of which SUPER can hold.
+func (f *Fields) Split(json string, written, canonical []string) bool {
+	f.in, f.err = json, nil
 	at := scan.Past(json, 0, '{')
-	for scan.At(json, at) == '"' {
-		r.out, r.copied = nil, at
-		key, end := r.text(at)
+	for last := f.names.Enter(); scan.At(json, at) == '"'; {
+		name, slot := last.Expected(json, at), 0
+		if name != nil {
+			at, slot = at+len(name.Quoted), name.Slot
+		} else if name, slot, at = f.meet(last, at); at == scan.Bad {
+			return false
+		}
+		last, at = name, scan.Space(json, scan.Close(json, scan.Space(json, at), ':'))
+		value, end := f.whole(at, name)
 		if end == scan.Bad {
 			return false
 		}
-		at = scan.Space(json, scan.Close(json, scan.Space(json, end), ':'))
-		canonical, end := r.whole(at)
-		if end == scan.Bad {
-			return false
+		if slot >= 0 {
+			written[slot], canonical[slot] = json[at:end], value
 		}
-		visit(Unquote(key), json[at:end], canonical)
 		if at = scan.Space(json, end); scan.At(json, at) != ',' {
 			return scan.Close(json, at, '}') == len(json)
 		}
 		at = scan.Space(json, at+1)
 	}
 	return false
+}
+
+func (f *Fields) meet(last *scan.Name, at int) (name *scan.Name, slot, end int) {
+	f.out, f.copied = nil, at
+	key, end := f.text(at)
+	if end == scan.Bad {
+		return nil, 0, end
+	}
+	name = last.Meet(key)
+	name.Slot = f.slotOf(Unquote(key))
+	return name, name.Slot, end
 }
 
 // reader's methods take the offset at which a value starts and, like package
@@ -67,10 +93,13 @@ type reader struct {
 	err error
 }
 
-// whole reads a value, and returns its canonical text.
-func (r *reader) whole(at int) (canonical string, end int) {
+// whole reads the value of name, and returns its canonical text.
+func (r *reader) whole(at int, name *scan.Name) (canonical string, end int) {
+	if end = plainEnd(r.in, at); end != scan.Bad {
+		return r.in[at:end], end
+	}
 	r.out, r.copied = nil, at
-	switch end = r.value(at, 0); {
+	switch end = r.value(at, 0, name); {
 	case end == scan.Bad:
 		return "", end
 	case r.out == nil:
@@ -108,7 +137,7 @@ func (r *reader) dropBlanks(at int) int {
 	return end
 }
 
-func (r *reader) value(at, depth int) (end int) {
+func (r *reader) value(at, depth int, name *scan.Name) (end int) {
 	switch c := scan.At(r.in, at); {
 	case c == '"':
 		_, end = r.text(at)
@@ -118,9 +147,9 @@ func (r *reader) value(at, depth int) (end int) {
 	case (c == '[' || c == '{') && depth == MaxDepth:
 		return r.fail(fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth))
 	case c == '[':
-		return r.array(at, depth+1)
+		return r.array(at, depth+1, name)
 	case c == '{':
-		return r.object(at, depth+1)
+		return r.object(at, depth+1, name)
 	}
 	if end = scan.Word(r.in, at); end == scan.Bad {
 		return r.unexpected(at)
@@ -128,12 +157,12 @@ func (r *reader) value(at, depth int) (end int) {
 	return end
 }
 
-func (r *reader) array(at, depth int) int {
+func (r *reader) array(at, depth int, name *scan.Name) int {
 	if at = r.skip(at + 1); scan.At(r.in, at) == ']' {
 		return at + 1
 	}
 	for {
-		switch at = r.skip(r.value(at, depth)); scan.At(r.in, at) {
+		switch at = r.skip(r.value(at, depth, name)); scan.At(r.in, at) {
 		case ',':
 			at = r.skip(at + 1)
 		case ']':
@@ -144,33 +173,42 @@ func (r *reader) array(at, depth int) int {
 	}
 }
 
-func (r *reader) object(at, depth int) int {
-	start := len(r.out) + at - r.copied
-	if at = r.skip(at + 1); scan.At(r.in, at) == '}' {
+func (r *reader) object(at, depth int, name *scan.Name) int {
+	in, start := r.in, len(r.out)+at-r.copied
+	if at = r.skip(at + 1); scan.At(in, at) == '}' {
 		return at + 1
 	}
-	// Keys that come in order, as bronze's do, are known to differ.
-	keys, ordered := make([]string, 0, 16), true
-	for in := r.in; scan.At(in, at) == '"'; {
-		var key string
-		if key, at = r.text(at); scan.At(in, at) != ':' {
+	// others are the keys that are not remembered.
+	others, repeated := make([]string, 0, 16), false
+	for name = name.Enter(); scan.At(in, at) == '"'; {
+		if next := name.Expected(in, at); next != nil {
+			name, at = next, at+len(next.Quoted)
+		} else {
+			var key string
+			key, at = r.text(at)
+			if name = name.Meet(key); !name.IsKnown() {
+				others = append(others, key)
+			}
+		}
+		if name.IsKnown() && name.Repeats() {
+			repeated = true
+		}
+		if scan.At(in, at) != ':' {
 			if at = r.skip(at); scan.At(in, at) != ':' {
 				break
 			}
 		}
-		ordered = ordered && (len(keys) == 0 || precedes(keys[len(keys)-1], key))
-		keys = append(keys, key)
-		if at++; scan.At(in, at) == '"' {
-			_, at = r.text(at)
+		if end := plainEnd(in, at+1); end != scan.Bad {
+			at = end
 		} else {
-			at = r.value(r.skip(at), depth)
+			at = r.value(r.skip(at+1), depth, name)
 		}
 		if scan.At(in, at) == ',' && scan.At(in, at+1) == '"' {
 			at++
 			continue
 		}
 		if at = r.skip(at); scan.At(in, at) == '}' {
-			if !ordered && repeats(keys) {
+			if repeated || len(others) > 1 && repeats(others) {
 				return r.dropDuplicates(start, at+1)
 			}
 			return at + 1
@@ -183,8 +221,15 @@ func (r *reader) object(at, depth int) int {
 	return r.unexpected(at)
 }
 
-// precedes is < for quoted keys, which mostly differ at once.
-func precedes(a, b string) bool { return a[1] < b[1] || a[1] == b[1] && a < b }
+// plainEnd passes over a string that is canonical for want of anything unusual, and gives scan.Bad for any other value.
+func plainEnd(in string, at int) int {
+	if scan.At(in, at) == '"' {
+		if end := scan.Plain(in, at+1); scan.At(in, end) == '"' && end-at <= redshift.MaxVarcharBytes {
+			return end + 1
+		}
+	}
+	return scan.Bad
+}
 
 func repeats(keys []string) bool {
 	slices.Sort(keys)

@@ -112,24 +112,40 @@ func follow(value string, path []string) string {
 
 func FuzzFields(f *testing.F) {
 	for _, text := range []string{`{ "\u0061" : [1, 2e1] , "é":{"b":1,"a":"\/"}}`, `{"a\"b\n":1}`, `{"a":1,}`, `{"a" 1}`, `{"a":1}}`, `{"a":{"b":1,"b":2}}`, `{"a":`} {
-		f.Add(text)
+		f.Add(text, `{"a":{"b":1,"c":"long enough to be expected","\u0062":2},"a longer name than sixteen":[{"b":1},{"b":2}]}`)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		var members []string
-		ok := super.Fields(text, super.Options{}, func(key, written, canonical string) {
-			if want, err := super.Canonical(written, super.Options{}); err != nil || canonical != want {
-				t.Fatalf("%q gave %q", written, canonical)
+	f.Fuzz(func(t *testing.T, text, other string) {
+		slots := map[string]int{}
+		fields := super.NewFields(super.Options{}, func(name string) int {
+			if _, met := slots[name]; !met {
+				slots[name] = len(slots)
 			}
-			members = append(members, super.Quote(key)+":"+canonical)
+			return slots[name]
 		})
-		want, err := super.Canonical(text, super.Options{})
-		switch {
-		case ok && !json.Valid([]byte(text)):
-			t.Fatalf("accepted %q", text)
-		case ok && err == nil && want != "{"+strings.Join(members, ",")+"}":
-			t.Fatalf("%q gave %q", text, members)
-		case !ok && err == nil && strings.HasPrefix(want, `{"`) && text[0] == '{' && text[len(text)-1] == '}':
-			t.Fatalf("refused %q", text)
+		// What it remembers of one must not change its reading of the next.
+		for _, text := range []string{text, other, text, other} {
+			written, canonical := make([]string, len(text)+len(slots)), make([]string, len(text)+len(slots))
+			ok := fields.Split(text, written, canonical)
+			want, err := super.Canonical(text, super.Options{})
+			if ok && !json.Valid([]byte(text)) {
+				t.Fatalf("accepted %q", text)
+			}
+			if !ok && err == nil && strings.HasPrefix(want, `{"`) && text[0] == '{' && text[len(text)-1] == '}' {
+				t.Fatalf("refused %q", text)
+			}
+			for name, slot := range slots {
+				if alone, err := super.Canonical(written[slot], super.Options{}); ok && (alone != canonical[slot] || err != nil && written[slot] != "") {
+					t.Fatalf("%q gave %q", written[slot], canonical[slot])
+				}
+				if ok && err == nil && super.Member(want, super.Quote(name)) != canonical[slot] {
+					t.Fatalf("%q gave %q for %q", text, canonical[slot], name)
+				}
+			}
+			for key := range super.Members(want) {
+				if _, met := slots[super.Unquote(key)]; ok && !met {
+					t.Fatalf("%q gave nothing for %s", text, key)
+				}
+			}
 		}
 	})
 }
