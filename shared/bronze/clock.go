@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cupel-dev/cupel/shared/config"
+	"github.com/cupel-dev/cupel/shared/internal/isotime"
 	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
 
@@ -76,26 +77,19 @@ var isoLayouts = []string{
 
 // isoTime reads ISO 8601, with a blank or a T before the time. With no zone it is UTC.
 func isoTime(text string) (time.Time, bool) {
-	if scan.At(text, len(time.DateOnly)) != 'T' || text[len(text)-1] != 'Z' {
-		text = tidyTime(text)
+	if micros, _, zone, ok := isotime.Read(text); ok && (zone == "Z" || zone == "" || zone == "+00:00") {
+		return time.UnixMicro(micros), true
+	}
+	text = strings.ToUpper(strings.TrimSpace(text))
+	if strings.Contains(text, " ") {
+		text = strings.ReplaceAll(strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1), " ", "")
 	}
 	for _, layout := range isoLayouts {
 		if parsed, err := time.Parse(layout, text); err == nil {
 			return parsed, earliest <= parsed.UnixMicro() && parsed.UnixMicro() < tooLate
 		}
 	}
-	if tidy := tidyTime(text); tidy != text {
-		return isoTime(tidy)
-	}
 	return time.Time{}, false
-}
-
-func tidyTime(text string) string {
-	text = strings.ToUpper(strings.TrimSpace(text))
-	if strings.Contains(text, " ") {
-		text = strings.ReplaceAll(strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1), " ", "")
-	}
-	return text
 }
 
 func declaredTime(text string, format config.TimeFormat) (time.Time, bool) {

@@ -53,13 +53,18 @@ func NewLocalWriter(l *lake.Lake, prefix string) *Writer {
 	return &Writer{lake: l, prefix: prefix, local: true}
 }
 
+// AvailableBuffer returns an empty buffer for the rows of the next Write, which then need not copy them.
+func (w *Writer) AvailableBuffer() []byte {
+	// Pages cost nothing until they are touched, where growing by steps would copy them.
+	if w.plain == nil {
+		w.plain = make([]byte, 0, plainFileBytes+plainFileBytes/4)
+	}
+	return w.plain[len(w.plain):]
+}
+
 // Write adds whole lines. They are in the lake once Flush has returned.
 func (w *Writer) Write(ctx context.Context, rows []byte) error {
 	if w.local {
-		// Pages cost nothing until they are touched, where growing by steps would copy them.
-		if w.plain == nil {
-			w.plain = make([]byte, 0, plainFileBytes+plainFileBytes/8)
-		}
 		if w.plain = append(w.plain, rows...); len(w.plain) >= plainFileBytes {
 			return w.putPlain(ctx)
 		}

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -58,19 +57,22 @@ func (w *worker) work(ctx context.Context, f *feeder) error {
 			}
 		}
 	}
-	if err := cmp.Or(ctx.Err(), w.writer.Flush(ctx)); err != nil {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := w.writer.Flush(ctx); err != nil {
 		return err
 	}
 	return w.quarantine(ctx)
 }
 
 func (w *worker) transform(b *batch) {
-	w.rows = w.rows[:0]
+	w.rows = w.writer.AvailableBuffer()
 	// With the run's name, a record's arrival tells it from every other.
 	record := bronze.Record{ID: w.name, ProcessedAt: w.run.Now()}
-	start := 0
+	start, arrival := 0, b.arrival.UnixMicro()
 	for i, at := range b.records {
-		record.Data, record.Arrival = b.data[start:at.end], b.arrival.Add(time.Duration(i)*time.Microsecond)
+		record.Data, record.Arrival = b.data[start:at.end], time.UnixMicro(arrival+int64(i))
 		start = at.end
 		if i == 0 && w.run.Stream.Type == config.DynamoDB {
 			w.checkKey(record.Data)

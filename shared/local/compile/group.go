@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cupel-dev/cupel/shared/redshift"
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
 
@@ -32,6 +33,14 @@ type groupKey struct {
 	// value is the key as a row gives it. compared is what is grouped by, under the name input.
 	value                   value
 	compared, input, output string
+}
+
+// least returns the least of a group's values. For text that is the shortest, which is cheaper to find.
+func (k *groupKey) least() string {
+	if k.value.kind() != redshift.Varchar {
+		return fmt.Sprintf("min(%s)", k.value)
+	}
+	return fmt.Sprintf("CASE WHEN %[2]s = strlen(%[1]s) THEN %[1]s ELSE %[1]s || repeat(' ', %[2]s - strlen(%[1]s)) END", k.input, fmt.Sprintf("min(strlen(%s))", k.value))
 }
 
 // column returns the group's value for v, a column or a path into one.
@@ -192,7 +201,7 @@ func (g *grouping) apply(from rows) rows {
 		shown := key.input
 		if key.compared != key.value.sql {
 			// Values that differ may compare equal: the group shows one of them as it is.
-			if shown = fmt.Sprintf("min(%s)", key.value); g.sets != nil {
+			if shown = key.least(); g.sets != nil {
 				shown = fmt.Sprintf("CASE WHEN GROUPING(%s) = 0 THEN %s END", key.input, shown)
 			}
 		}

@@ -2,7 +2,6 @@ package duck
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/cupel-dev/cupel/shared/local/super"
 )
@@ -14,7 +13,7 @@ func pathFunction[R datum](result func(found []string) (R, error)) *function {
 		var paths *super.Paths
 		return func(a *args) (R, error) {
 			if wanted := a.text(1); paths == nil || wanted != spec {
-				spec, paths = wanted, super.NewPaths(strings.Clone(wanted))
+				spec, paths = wanted, super.NewPaths(wanted)
 			}
 			return result(paths.Find(a.text(0)))
 		}

@@ -1,14 +1,13 @@
 package objects
 
 import (
-	"encoding/binary"
-	"hash/crc32"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 
 	"github.com/google/uuid"
+	"github.com/zeebo/xxh3"
 )
 
 // BulkHeader asks that an upload be a bulk object, which costs little more than
@@ -36,23 +35,18 @@ func (s *Store) putBulk(bucket, key string, r *http.Request) ([]byte, error) {
 	return content.Sum(nil), err
 }
 
-// checksummed is a summer whose 16 bytes are two CRCs and the size.
+// checksummed is a summer whose 16 bytes are a quick hash, once it has been copied by io.Copy.
 type checksummed struct {
 	io.Reader
-	ieee, castagnoli uint32
-	size             uint64
+	hash xxh3.Hasher128
 }
 
-func (c *checksummed) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.ieee, c.castagnoli = crc32.Update(c.ieee, crc32.IEEETable, p[:n]), crc32.Update(c.castagnoli, crc32.MakeTable(crc32.Castagnoli), p[:n])
-	c.size += uint64(n)
-	return n, err
+// WriteTo spares content that is in memory a copy.
+func (c *checksummed) WriteTo(w io.Writer) (int64, error) {
+	return io.Copy(io.MultiWriter(w, &c.hash), c.Reader)
 }
 
-func (c *checksummed) Sum(into []byte) []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(into, c.ieee), c.castagnoli), c.size)
-}
+func (c *checksummed) Sum(into []byte) []byte { return c.hash.Sum(into) }
 
 // link gives a bulk object a second key. It fails for any other object, and on a file system without links.
 func (s *Store) link(fromBucket, fromKey, bucket, key string) (info Info, err error) {

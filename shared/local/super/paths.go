@@ -1,8 +1,8 @@
 package super
 
 import (
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
@@ -20,14 +20,8 @@ type step struct {
 	next  []*step
 	// slots holds the numbers of the paths that end here.
 	slots []int
-	// members are those of the last object here. The next one mostly has the same.
-	members []member
-}
-
-type member struct {
-	// opening is its key and colon.
-	opening []byte
-	next    *step
+	// names are those of the objects here. Each one's Slot is its step's index in next, or -1.
+	names *scan.Name
 }
 
 // NewPaths reads an array of paths, each an array of keys and indexes.
@@ -36,12 +30,13 @@ func NewPaths(spec string) *Paths {
 	for path := range Elements(spec) {
 		at := &paths.root
 		for label := range Elements(path) {
-			next := at.child(label)
-			if next == nil {
-				next = &step{label: label}
-				at.next = append(at.next, next)
+			if at.names == nil {
+				at.names = scan.NewName()
 			}
-			at = next
+			if at.child(label) < 0 {
+				at.next = append(at.next, &step{label: label})
+			}
+			at = at.next[at.child(label)]
 		}
 		at.slots, paths.found = append(at.slots, len(paths.found)), append(paths.found, "")
 	}
@@ -55,13 +50,8 @@ func (p *Paths) Find(value string) []string {
 	return p.found
 }
 
-func (s *step) child(label string) *step {
-	for _, next := range s.next {
-		if next.label == label {
-			return next
-		}
-	}
-	return nil
+func (s *step) child(label string) int {
+	return slices.IndexFunc(s.next, func(next *step) bool { return next.label == label })
 }
 
 // find reads the value that starts at an offset, and returns the offset after it.
@@ -85,37 +75,34 @@ func (s *step) findWithin(text string, at int, found []string, last bool) int {
 	if scan.At(text, at+1)|0x20 == '}' {
 		return at + len("{}")
 	}
-	for index := 0; at < len(text) && text[at]|0x20 != '}'; index++ {
-		var next *step
+	for index, name := 0, s.names.Enter(); at < len(text) && text[at]|0x20 != '}'; index++ {
+		next := -1
 		if at++; isObject {
-			next, at = s.member(text, at, index)
+			if expected := name.Expected(text, at); expected != nil {
+				name, at = expected, at+len(expected.Quoted)
+			} else {
+				name, at = s.meet(name, text, at)
+			}
+			next, at = name.Slot, min(at+len(":"), len(text))
 		} else if left > 0 {
 			next = s.child(strconv.Itoa(index))
 		}
-		if next == nil {
+		if next < 0 {
 			at = valueEnd(text, at)
 			continue
 		}
 		left--
-		if at = next.find(text, at, found, last && left == 0); last && left == 0 {
+		if at = s.next[next].find(text, at, found, last && left == 0); last && left == 0 {
 			break
 		}
 	}
 	return min(at+1, len(text))
 }
 
-// member reads the key of an object's member, and returns its step and where its value starts.
-func (s *step) member(text string, at, index int) (*step, int) {
-	if index == len(s.members) {
-		s.members = append(s.members, member{})
-	}
-	m := &s.members[index]
-	if len(m.opening) == 0 || !strings.HasPrefix(text[at:], scan.View(m.opening)) {
-		colon := scan.String(text, at)
-		if colon >= len(text) {
-			return nil, len(text)
-		}
-		m.opening, m.next = append(m.opening[:0], text[at:colon+1]...), s.child(text[at:colon])
-	}
-	return m.next, at + len(m.opening)
+// meet reads a key that was not expected after the last.
+func (s *step) meet(last *scan.Name, text string, at int) (name *scan.Name, end int) {
+	end = min(scan.String(text, at), len(text))
+	name = last.Meet(text[at:end])
+	name.Slot = s.child(text[at:end])
+	return name, end
 }

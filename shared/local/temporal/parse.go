@@ -126,18 +126,6 @@ func parseClock(hours, minutes, seconds, fraction, meridian string) (time.Durati
 	return clock, nil
 }
 
-// parseFraction reads the digits after a point, to the nearest microsecond.
-func parseFraction(digits string) time.Duration {
-	if len(digits) < 6 {
-		digits += "000000"
-	}
-	micros := pair(digits[0:2])*10000 + pair(digits[2:4])*100 + pair(digits[4:6])
-	if len(digits) > 6 && digits[6] >= '5' {
-		micros++
-	}
-	return time.Duration(micros) * time.Microsecond
-}
-
 func parseZone(text string) (*time.Location, error) {
 	if text == "" {
 		return nil, nil
