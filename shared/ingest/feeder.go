@@ -13,6 +13,9 @@ import (
 // batchBytes of records fit a core's cache, and keep the workers from waiting on one another.
 const batchBytes = 512 << 10
 
+// mostLead is how far arrival times may run ahead of the clock.
+const mostLead = 20 * time.Millisecond
+
 // batch is consecutive records of one file. A line that is still unread counts as one.
 type batch struct {
 	file    string
@@ -22,6 +25,8 @@ type batch struct {
 	// and each other a microsecond after the one before, so that later lines win.
 	first   int
 	arrival time.Time
+	// crowded is set once records come faster than that. They then arrive together, and are ordered by their sequence.
+	crowded bool
 }
 
 type placed struct {
@@ -94,11 +99,15 @@ func (f *feeder) closeFile() {
 
 func (f *feeder) stamp(b *batch) {
 	b.first, b.arrival = f.records, f.next
-	if now := f.Now(); now.After(f.next) {
+	now := f.Now()
+	if now.After(f.next) {
 		b.arrival = now
 	}
 	f.records += len(b.records)
 	f.next = b.arrival.Add(time.Duration(len(b.records)) * time.Microsecond)
+	if b.crowded = b.arrival.Sub(now) > mostLead; b.crowded {
+		f.next = b.arrival.Add(time.Microsecond)
+	}
 	if f.Progress != nil {
 		f.Progress(f.records)
 	}

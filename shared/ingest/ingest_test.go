@@ -79,18 +79,25 @@ func TestBadRecordsWaitForReplay(t *testing.T) {
 }
 
 func TestEachLineIsLaterAndItsOwnRow(t *testing.T) {
-	const lines = 20_000
+	const lines = 40_000
 	run, text := newRun(t, "{type: kinesis}"), &strings.Builder{}
+	// The clock stands still during an ingest, which no microsecond apart could keep up with.
+	now := time.Now()
+	run.Now = func() time.Time { return now }
 	for n := range lines {
 		fmt.Fprintf(text, `{"n":%d,"pad":"%080d"}`+"\n", n, 0)
 	}
 	for range 2 {
 		must(run.Ingest(t.Context(), []ingest.Source{file("a", strings.NewReader(text.String()))}))
+		now = now.Add(lines * time.Microsecond * 3 / 4)
 	}
 	keys, first := map[string]bool{}, make([]string, lines)
 	for _, row := range waiting(t, run.Lake) {
 		keys[row.Get("primary_key").Str] = true
-		if n, at := row.Get("data.n").Int(), row.Get("event_time").Str; first[n] == "" || at < first[n] {
+		if at := must(time.Parse(bronze.TimeLayout, row.Get("event_time").Str)); at.After(now) {
+			t.Fatalf("a record arrived %s after its ingest ended", at.Sub(now))
+		}
+		if n, at := row.Get("data.n").Int(), row.Get("event_time").Str+row.Get("sequence").Str; first[n] == "" || at < first[n] {
 			first[n] = at
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/cupel-dev/cupel/shared/bronze"
 	"github.com/cupel-dev/cupel/shared/config"
 	"github.com/cupel-dev/cupel/shared/inbox"
+	"github.com/cupel-dev/cupel/shared/internal/scan"
 	"github.com/cupel-dev/cupel/shared/jsonlines"
 	"github.com/cupel-dev/cupel/shared/lake"
 )
@@ -31,6 +32,9 @@ type worker struct {
 	transformer *bronze.Transformer
 	writer      *inbox.Writer
 	rows        []byte
+	// place counts the batch's records that share an arrival with others, and digits spell it.
+	place  int64
+	digits []byte
 
 	refused                    []inbox.Entry
 	refusedBytes, refusedFiles int
@@ -67,18 +71,28 @@ func (w *worker) work(ctx context.Context, f *feeder) error {
 }
 
 func (w *worker) transform(b *batch) {
-	w.rows = w.writer.AvailableBuffer()
-	// With the run's name, a record's arrival tells it from every other.
-	record := bronze.Record{ID: w.name, ProcessedAt: w.run.Now()}
+	w.rows, w.place = w.writer.AvailableBuffer(), 0
+	// With the run's name, a record's arrival and place tell it from every other.
+	record := bronze.Record{ID: w.name, Arrival: b.arrival, ProcessedAt: w.run.Now()}
 	start, arrival := 0, b.arrival.UnixMicro()
 	for i, at := range b.records {
-		record.Data, record.Arrival = b.data[start:at.end], time.UnixMicro(arrival+int64(i))
-		start = at.end
+		if record.Data, start = b.data[start:at.end], at.end; b.crowded {
+			record.Subsequence = w.nextPlace()
+		} else {
+			record.Arrival = time.UnixMicro(arrival + int64(i))
+		}
 		if i == 0 && w.run.Stream.Type == config.DynamoDB {
 			w.checkKey(record.Data)
 		}
 		w.add(&record, at, Failure{File: b.file, Line: at.line, order: b.first + i})
 	}
+}
+
+// nextPlace's result lasts until the next call.
+func (w *worker) nextPlace() string {
+	w.place++
+	w.digits = strconv.AppendInt(w.digits[:0], w.place, 10)
+	return scan.View(w.digits)
 }
 
 // add appends a record's rows, or refuses it as the failure.
@@ -90,8 +104,8 @@ func (w *worker) add(record *bronze.Record, at placed, failure Failure) {
 	if at.unread && rows != 1 {
 		if several := slices.Collect(jsonlines.Split(record.Data)); len(several) > 1 {
 			one := *record
-			for i, data := range several {
-				one.Data, one.Subsequence = data, strconv.Itoa(i+1)
+			for _, data := range several {
+				one.Data, one.Subsequence = data, w.nextPlace()
 				w.add(&one, placed{}, failure)
 			}
 			return

@@ -40,6 +40,7 @@ func (r *run) copy(s *syntax.Copy) error {
 	}
 	if load.IsLarge() {
 		r.expect(largeRows)
+		r.db.store.PoolBlocks()
 	}
 	var rows int64
 	if insert := r.relayable(table); insert != nil {

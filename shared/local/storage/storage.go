@@ -33,7 +33,10 @@ type Options struct {
 	ExpectsMuch func() bool
 }
 
-const idleConnections = 16
+const (
+	dataFile        = "data.duckdb"
+	idleConnections = 16
+)
 
 func settings(dir string) map[string]string {
 	return map[string]string{
@@ -56,6 +59,8 @@ func settings(dir string) map[string]string {
 type DB struct {
 	connector *duckdb.Connector
 	pool      *sql.DB // keeps the registered functions alive
+	// file is the database's, unless it is in memory. To close it would release DuckDB's lock on it.
+	file      *os.File
 	idle      chan *Conn
 	broken    atomic.Bool
 	lastEntry atomic.Int64
@@ -77,14 +82,18 @@ func Open(options Options) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{connector: connector, pool: sql.OpenDB(connector), idle: make(chan *Conn, idleConnections)}
-	if err := db.prepare(attachment(options), settings(options.Dir)); err != nil {
+	err = db.prepare(attachment(options), settings(options.Dir))
+	if err == nil && !options.InMemory {
+		db.file, err = os.Open(filepath.Join(options.Dir, dataFile))
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
 func attachment(options Options) string {
-	file, block := filepath.Join(options.Dir, "data.duckdb"), smallBlockBytes
+	file, block := filepath.Join(options.Dir, dataFile), smallBlockBytes
 	if options.InMemory {
 		file = ":memory:"
 	} else if _, err := os.Stat(file); err == nil {
@@ -120,6 +129,9 @@ func (db *DB) Close() error {
 	defer db.workers.mu.Unlock()
 	for len(db.idle) > 0 {
 		(<-db.idle).Close()
+	}
+	if db.file != nil {
+		defer db.file.Close()
 	}
 	return db.pool.Close()
 }

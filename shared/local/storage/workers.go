@@ -24,6 +24,8 @@ type workers struct {
 	holders int
 	running bool
 	linger  *time.Timer
+	// stopWriting is set while there are holders.
+	stopWriting func()
 }
 
 const workersLinger = time.Second
@@ -32,7 +34,9 @@ const workersLinger = time.Second
 func (db *DB) HoldWorkers() {
 	db.workers.mu.Lock()
 	defer db.workers.mu.Unlock()
-	db.workers.holders++
+	if db.workers.holders++; db.workers.holders == 1 {
+		db.workers.stopWriting = db.writeBack()
+	}
 	db.adjustWorkers()
 }
 
@@ -41,7 +45,10 @@ func (db *DB) ReleaseWorkers() {
 	w := &db.workers
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.holders--; w.linger != nil {
+	if w.holders--; w.holders == 0 {
+		w.stopWriting()
+	}
+	if w.linger != nil {
 		w.linger.Stop()
 	}
 	w.linger = time.AfterFunc(workersLinger, func() {

@@ -1,0 +1,25 @@
+package storage
+
+import "time"
+
+const writeBackEvery = 40 * time.Millisecond
+
+// writeBack sends what large statements write on to the disk as they go, which
+// their commit would otherwise wait for with every core idle.
+func (db *DB) writeBack() (stop func()) {
+	if db.file == nil {
+		return func() {}
+	}
+	done := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(writeBackEvery):
+				startWriting(db.file)
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
+}
