@@ -53,14 +53,14 @@ func unquote(quoted string) string {
 // string reads the string at i, and returns it quoted, in its one spelling.
 // What Redshift would refuse in it is left in n.fault.
 func (t *tree) string(s string, i int, n *node) (quoted string, end int) {
-	end = scan.Plain(s, i+1)
-	if scan.At(s, end) == '"' && end-i <= MaxStringBytes {
-		return s[i : end+1], end + 1
+	if end = scan.Simple(s, i); end != scan.Bad {
+		return s[i:end], end
 	}
-	return t.unusualString(s, i, end, n)
+	return t.unusualString(s, i, n)
 }
 
-func (t *tree) unusualString(s string, start, i int, n *node) (quoted string, end int) {
+func (t *tree) unusualString(s string, start int, n *node) (quoted string, end int) {
+	i := start + 1
 	mark, copied := len(t.scratch), start
 	size := -start - 1 // With i added, the length once unescaped.
 	for i = scan.Unescaped(s, i); scan.At(s, i) == '\\'; i = scan.Unescaped(s, i) {

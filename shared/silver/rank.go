@@ -60,7 +60,7 @@ func (p pass) rivalsSQL() string {
 	versions := fmt.Sprintf("select primary_key, %s,\n        %s as lane, event_time, cast(null as timestamp) as held%s from %s b where %s",
 		keyHashes, p.laneSQL(), digest, p.bronze, p.condition())
 	if p.after > 0 {
-		keys := fmt.Sprintf("select distinct primary_key from %s where %s", p.bronze, p.condition())
+		keys := fmt.Sprintf("select primary_key from %s where %s group by primary_key", p.bronze, p.condition())
 		versions += fmt.Sprintf("\n      union all\n      select primary_key, v.key_hash, v.key_check, lane, event_time, event_time%s from %s", storedDigest, p.storedSQL(keys))
 	}
 	return fmt.Sprintf(`  select primary_key, lane, max(newer) as latest, max(held) as held, max(tie) as tied

@@ -62,22 +62,35 @@ func matches(w uint64, c byte) uint64 {
 	return ^((w&^highs + 0x7f*ones) | w) & highs
 }
 
-// Plain returns the position of the first byte from i on that is a quote, a
-// backslash, a control character or not ASCII.
-func Plain(s string, i int) int {
+// longestSimple is the most bytes that Simple passes over, which any string may have.
+const longestSimple = 1<<16 - 1
+
+// Simple passes over a string of ASCII with no escape, which every reader can
+// take as it is. It gives Bad for a very long one, and for any other value.
+func Simple(s string, start int) int {
+	if At(s, start) != '"' {
+		return Bad
+	}
+	i := start + 1
 	for ; i+8 <= len(s); i += 8 {
 		w := word(s, i)
 		if found := (w | (w - 0x20*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+			i += bits.TrailingZeros64(found) / 8
+			break
 		}
 	}
-	for i < len(s) && s[i] >= ' ' && s[i] < 0x80 && s[i] != '"' && s[i] != '\\' {
-		i++
+	for ; i < len(s) && s[i] != '"'; i++ {
+		if s[i] < ' ' || s[i] >= 0x80 || s[i] == '\\' {
+			return Bad
+		}
 	}
-	return i
+	if i == len(s) || i-start > longestSimple {
+		return Bad
+	}
+	return i + 1
 }
 
-// Unescaped is Plain, but passes over bytes that are not ASCII too.
+// Unescaped returns the position of the first byte from i on that is a quote, a backslash or a control character.
 func Unescaped(s string, i int) int {
 	for ; i+8 <= len(s); i += 8 {
 		w := word(s, i)

@@ -27,7 +27,11 @@ func FuzzValue(f *testing.F) {
 		}
 		plain := strings.IndexFunc(value+`"`, func(r rune) bool { return r < ' ' || r > 127 || r == '"' || r == '\\' })
 		unescaped := strings.IndexFunc(value+`"`, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' })
-		if scan.Plain(value, 0) != plain || scan.Unescaped(value, 0) != unescaped {
+		simple := scan.Bad
+		if scan.At(value, plain) == '"' {
+			simple = plain + len(`""`)
+		}
+		if len(value) < 1<<15 && scan.Simple(`"`+value, 0) != simple || scan.Unescaped(value, 0) != unescaped {
 			t.Fatalf("%q is plain to %d and unescaped to %d", value, plain, unescaped)
 		}
 	})

@@ -55,8 +55,11 @@ func (f *Fields) Split(json string, written, canonical []string) bool {
 			return false
 		}
 		last, at = name, scan.Space(json, scan.Close(json, scan.Space(json, at), ':'))
-		value, end := f.whole(at, name)
-		if end == scan.Bad {
+		var value string
+		end := scan.Simple(json, at)
+		if end != scan.Bad {
+			value = json[at:end]
+		} else if value, end = f.whole(at, name); end == scan.Bad {
 			return false
 		}
 		if slot >= 0 {
@@ -95,9 +98,6 @@ type reader struct {
 
 // whole reads the value of name, and returns its canonical text.
 func (r *reader) whole(at int, name *scan.Name) (canonical string, end int) {
-	if end = plainEnd(r.in, at); end != scan.Bad {
-		return r.in[at:end], end
-	}
 	r.out, r.copied = nil, at
 	switch end = r.value(at, 0, name); {
 	case end == scan.Bad:
@@ -198,7 +198,7 @@ func (r *reader) object(at, depth int, name *scan.Name) int {
 				break
 			}
 		}
-		if end := plainEnd(in, at+1); end != scan.Bad {
+		if end := scan.Simple(in, at+1); end != scan.Bad {
 			at = end
 		} else {
 			at = r.value(r.skip(at+1), depth, name)
@@ -221,16 +221,6 @@ func (r *reader) object(at, depth int, name *scan.Name) int {
 	return r.unexpected(at)
 }
 
-// plainEnd passes over a string that is canonical for want of anything unusual, and gives scan.Bad for any other value.
-func plainEnd(in string, at int) int {
-	if scan.At(in, at) == '"' {
-		if end := scan.Plain(in, at+1); scan.At(in, end) == '"' && end-at <= redshift.MaxVarcharBytes {
-			return end + 1
-		}
-	}
-	return scan.Bad
-}
-
 func repeats(keys []string) bool {
 	slices.Sort(keys)
 	return len(slices.Compact(keys)) < len(keys)
@@ -251,20 +241,15 @@ func (r *reader) dropDuplicates(start, end int) int {
 
 // text reads a string, and returns its canonical text.
 func (r *reader) text(at int) (canonical string, end int) {
-	if end = scan.Plain(r.in, at+1); scan.At(r.in, end) == '"' && end-at <= redshift.MaxVarcharBytes {
-		return r.in[at : end+1], end + 1
+	if end = scan.Simple(r.in, at); end != scan.Bad {
+		return r.in[at:end], end
 	}
-	return r.unusualText(at, end)
-}
-
-// unusualText is text for a string that is plain only so far.
-func (r *reader) unusualText(at, plain int) (canonical string, end int) {
 	limit := r.options.StringLimit()
-	end = scan.Unescaped(r.in, plain)
+	end = scan.Unescaped(r.in, at+1)
 	for scan.At(r.in, end) == '\\' && strings.IndexByte(shortEscapes, scan.At(r.in, end+1)) >= 0 {
 		end = scan.Unescaped(r.in, end+2)
 	}
-	if scan.At(r.in, end) == '"' && end-at-1 <= limit && utf8.ValidString(r.in[plain:end]) {
+	if scan.At(r.in, end) == '"' && end-at-1 <= limit && utf8.ValidString(r.in[at:end]) {
 		return r.in[at : end+1], end + 1
 	}
 	text, length, ok := unescape(r.in[at+1:])
