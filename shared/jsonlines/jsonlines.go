@@ -47,9 +47,9 @@ type Reader struct {
 	// indent counts the blanks that began the current line, while leading is set.
 	indent  int
 	leading bool
-	// toFeed is the distance in rest to the next line feed, and toBreak to the end
-	// of the line, or less than 0 if unknown. A file may be one very long line.
-	toFeed, toBreak int
+	// toFeed is the distance in rest to the next line feed, and toReturn to the next
+	// carriage return, or less than 0 if unknown. A file may be without either.
+	toFeed, toReturn int
 
 	inArray bool
 	// broken measures the rest of a bad record that did not fit the buffer.
@@ -104,11 +104,11 @@ func (r *Reader) fill(least, most int) {
 			n, r.err = r.source.Read(r.buffer[filled:end])
 			filled += n
 		}
-		r.rest, r.toFeed, r.toBreak = scan.View(r.buffer[:filled]), -1, -1
+		r.rest, r.toFeed, r.toReturn = scan.View(r.buffer[:filled]), -1, -1
 	}
 }
 
-func (r *Reader) advance(n int) { r.rest, r.toFeed, r.toBreak = r.rest[n:], r.toFeed-n, r.toBreak-n }
+func (r *Reader) advance(n int) { r.rest, r.toFeed, r.toReturn = r.rest[n:], r.toFeed-n, r.toReturn-n }
 
 // skipSeparator passes over one thing that may stand between records.
 func (r *Reader) skipSeparator() bool {
@@ -143,10 +143,10 @@ func (r *Reader) lineEnd() int {
 	if r.toFeed < 0 {
 		r.toFeed = indexOrEnd(r.rest, '\n')
 	}
-	if r.toBreak < 0 {
-		r.toBreak = indexOrEnd(r.rest[:r.toFeed], '\r')
+	if r.toReturn < 0 {
+		r.toReturn = indexOrEnd(r.rest, '\r')
 	}
-	return r.toBreak
+	return min(r.toFeed, r.toReturn)
 }
 
 func indexOrEnd(s string, c byte) int {

@@ -37,7 +37,7 @@ func (r *Reader) NextLine() (Record, error) {
 // Split yields the records of a line that was returned unread.
 func Split(line []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		r := Reader{err: io.EOF, rest: scan.View(line), toFeed: -1, toBreak: -1}
+		r := Reader{err: io.EOF, rest: scan.View(line), toFeed: -1, toReturn: -1}
 		for record, err := r.Next(); err == nil && yield(record.Data); {
 			record, err = r.Next()
 		}

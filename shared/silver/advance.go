@@ -30,8 +30,8 @@ func (b *builder) nextPass(ctx context.Context, g *generation, goal int64) (pass
 	next := pass{stream: b.stream, bronze: b.bronze, versions: b.versions, after: g.Through, through: goal, lanes: g.Lanes}
 	// A single load is capped already. With lanes, a version holds a record, and must not linger.
 	if goal-g.Through <= 1 {
-		if next.sweeps = g.Unswept + goal - g.Through; next.sweeps < sweepLoads && !g.Lanes {
-			next.sweeps = 0
+		if g.Lanes || g.unsweptAt(goal) >= sweepLoads {
+			next.sweeps = g.unsweptAt(goal)
 		}
 		return next, nil
 	}
@@ -46,13 +46,16 @@ from (
 	if row := found.Rows[0]; max(row.Int(0), row.Int(1)) < row.Int(2) {
 		next.through = max(row.Int(0), row.Int(1))
 	}
-	next.sweeps = g.Unswept + next.through - g.Through
+	next.sweeps = g.unsweptAt(next.through)
 	return next, nil
 }
 
+// unsweptAt returns how many loads will not have been swept once the generation has got through another.
+func (g *generation) unsweptAt(through int64) int64 { return g.Unswept + through - g.Through }
+
 // apply notes that a pass has been made.
 func (g *generation) apply(made pass) {
-	if g.Unswept += made.through - made.after; made.sweeps > 0 || made.after == 0 {
+	if g.Unswept = g.unsweptAt(made.through); made.sweeps > 0 || made.after == 0 {
 		g.Unswept = 0
 	}
 	g.Through = made.through

@@ -93,11 +93,11 @@ func (v *vector) bytes(row int) []byte {
 
 func (v *vector) text(row int) string { return scan.View(v.bytes(row)) }
 
-// touch reads a byte from each cache line of the rows' text.
+// touch reads a byte from each cache line of the rows' longer text.
 func (v *vector) touch(rows int) (sum byte) {
 	const line = 64
 	for row := range rows {
-		if !v.isNull(row) {
+		if !v.isNull(row) && cell[textCell](v.data, row).length > line {
 			for data, i := v.bytes(row), 0; i < len(data); i += line {
 				sum += data[i]
 			}

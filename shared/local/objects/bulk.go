@@ -18,6 +18,9 @@ const BulkHeader = "Cupel-Bulk"
 // BulkBytes is the size from which that is worth asking for.
 const BulkBytes = 1 << 20
 
+// mostReserved bounds what is set aside for an upload on its own word.
+const mostReserved = 64 << 20
+
 // isBulk reports whether a request is a plain upload that asks to be a bulk object.
 func isBulk(r *http.Request) bool {
 	return r.Header.Get(BulkHeader) != "" && r.Method == http.MethodPut && !r.URL.Query().Has("uploadId") &&

@@ -17,6 +17,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/johannesboyne/gofakes3"
+
+	"github.com/cupel-dev/cupel/shared/local/disk"
 )
 
 // abandonedAfter is when an unfinished upload is taken for a killed process's.
@@ -121,6 +123,9 @@ var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 func (s *Store) fill(file *os.File, u upload) error {
 	buffer := copyBuffers.Get().(*[256 << 10]byte)
 	defer copyBuffers.Put(buffer)
+	if u.bulk {
+		disk.Reserve(file, 0, min(u.size, mostReserved))
+	}
 	sink := io.MultiWriter(file)
 	sum, summed := u.content.(summer)
 	if !summed {

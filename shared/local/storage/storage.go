@@ -24,6 +24,9 @@ const (
 	largeBlockBytes = 256 << 10
 )
 
+// groupRows is half of DuckDB's usual. Threads share a table by its groups, and so end closer together.
+const groupRows = 61_440
+
 // Options say where a database is kept.
 type Options struct {
 	// Dir holds the database, or if it is InMemory, only what does not fit.
@@ -97,11 +100,11 @@ func attachment(options Options) string {
 	if options.InMemory {
 		file = ":memory:"
 	} else if _, err := os.Stat(file); err == nil {
-		return "attach " + Literal(file) + " as w"
+		return fmt.Sprintf("attach %s as w (row_group_size %d)", Literal(file), groupRows)
 	} else if options.ExpectsMuch() {
 		block = largeBlockBytes
 	}
-	return fmt.Sprintf("attach %s as w (block_size %d)", Literal(file), block)
+	return fmt.Sprintf("attach %s as w (row_group_size %d, block_size %d)", Literal(file), groupRows, block)
 }
 
 func (db *DB) prepare(attach string, settings map[string]string) error {

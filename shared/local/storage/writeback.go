@@ -1,6 +1,10 @@
 package storage
 
-import "time"
+import (
+	"time"
+
+	"github.com/cupel-dev/cupel/shared/local/disk"
+)
 
 const writeBackEvery = 40 * time.Millisecond
 
@@ -17,7 +21,7 @@ func (db *DB) writeBack() (stop func()) {
 			case <-done:
 				return
 			case <-time.After(writeBackEvery):
-				startWriting(db.file)
+				disk.StartWriting(db.file)
 			}
 		}
 	}()
