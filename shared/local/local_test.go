@@ -190,12 +190,30 @@ func TestAStatementThatCannotSpillGetsMoreMemory(t *testing.T) {
 	}
 }
 
+var createBig = []string{
+	"create table four as select 1 as n union all select 2 union all select 3 union all select 4",
+	"create table big as select row_number() over () as n from four a, four b, four c, four d, four e, four f, four g, four h, four i, four j, four k",
+}
+
+func TestADeleteThatRanOutOfMemoryLeavesNoRowLocked(t *testing.T) {
+	dir := t.TempDir()
+	// A server that is killed has not saved the table's size, so no room is made for its deletes.
+	_, kill := serveApart(t, dir)
+	connect(t, dir).run(createBig...)
+	kill()
+	t.Setenv("CUPEL_LOCAL_MEMORY", "16MB")
+	c := connect(t, dir)
+	const sql = "delete from big where n % 2 = 0"
+	// Cupel's client tries again after error 1023.
+	if _, err := c.Query(t.Context(), sql); err != nil && strings.Contains(err.Error(), "1023") {
+		c.run(sql)
+	}
+	c.want("select count(*) from big", "2097152")
+}
+
 func TestScatteredDeletesNeedNoMemorySetting(t *testing.T) {
 	dir := t.TempDir()
-	t.Run("fill", func(t *testing.T) {
-		connect(t, dir).run("create table four as select 1 as n union all select 2 union all select 3 union all select 4",
-			"create table big as select row_number() over () as n from four a, four b, four c, four d, four e, four f, four g, four h, four i, four j, four k")
-	})
+	t.Run("fill", func(t *testing.T) { connect(t, dir).run(createBig...) })
 	// With room to spare, a delete lowers the limit for itself.
 	for _, c := range []struct{ memory, where, left string }{
 		{"16MB", "n % 1024 = 0", "4190208"}, {"", "n % 2 = 0", "2097152"}, {"", "n in (select n from four)", "2097150"}, {"", "true", "0"},

@@ -55,16 +55,9 @@ func (b *builder) redoSQL(g *generation, keys, versions redshift.Relation, relat
 		fmt.Sprintf("create temporary table %s distkey (primary_key) as select * from %s where %s", redone.bronze, b.bronze, among),
 		fmt.Sprintf("delete from %s using (select %s from %s) redone where %s", versions, keyHashes, keys, sameKeySQL(versions.String(), "redone")),
 	}
-	staged := "cupel_ranked"
-	for i, t := range g.Tables {
+	for _, t := range g.Tables {
 		sql = append(sql, fmt.Sprintf("delete from %s where %s", relationOf(t.Name), among))
-		staged += ", " + stageOf(i).String()
-		if parts := t.Rows.parts(); len(parts) > 1 {
-			for part := range parts {
-				staged += ", " + stageOf(i).Suffixed(fmt.Sprint("_", part)).String()
-			}
-		}
 	}
 	sql = append(sql, redone.stagesSQL(g.Tables)...)
-	return append(append(sql, redone.mergeSQL(g.Tables, relationOf)...), "drop table "+staged)
+	return append(append(sql, redone.mergeSQL(g.Tables, relationOf)...), redone.dropStagesSQL(g.Tables))
 }

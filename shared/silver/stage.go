@@ -61,6 +61,11 @@ func stageOf(i int) redshift.Relation {
 	return redshift.Relation{Name: fmt.Sprintf("cupel_stage_%d", i)}
 }
 
+// partOf names the temporary table for one of a wide table's parts.
+func partOf(stage redshift.Relation, part int) redshift.Relation {
+	return stage.Suffixed(fmt.Sprint("_", part))
+}
+
 // parts cuts a wide table into some whose SQL fits a Data API statement.
 func (r rows) parts() (parts []rows) {
 	for columns := range slices.Chunk(r.Columns, columnsPerStatement) {
@@ -80,7 +85,7 @@ func (r rows) stageSQL(stage redshift.Relation, items string) (sql []string) {
 	var misfits []string
 	owners := map[string]int{}
 	for i, part := range parts {
-		table := stage.Suffixed(fmt.Sprint("_", i))
+		table := partOf(stage, i)
 		sql = append(sql, part.stagePartSQL(table, items, i*columnsPerStatement))
 		misfits = append(misfits, fmt.Sprintf("p%d._cupel_misfits", i))
 		for _, c := range part.Columns {
@@ -132,65 +137,4 @@ func selectStagedSQL(values, misfits []string, from string) string {
 
 func (r rows) insertSQL(into redshift.Relation, from string) string {
 	return fmt.Sprintf("insert into %s (%s) select %[2]s from %s", into, redshift.Idents(redshift.Names(r.columns())), from)
-}
-
-// stagesSQL ranks the span's records, and stages each table's rows for the keys that change.
-func (p pass) stagesSQL(tables []table) []string {
-	if p.stagesInRanking(tables) {
-		return append(superpath.Settings(), p.rankAndStageSQL(tables[0].Rows))
-	}
-	sql := append(superpath.Settings(), p.rankSQL())
-	for i, t := range tables {
-		sql = append(sql, t.Rows.stageSQL(stageOf(i), p.itemsSQL(t.Rows.Deletes))...)
-	}
-	return sql
-}
-
-// stagesInRanking is true of one table with a row for each winner. cupel_ranked
-// then holds its columns, and the records themselves need not be copied.
-func (p pass) stagesInRanking(tables []table) bool {
-	r := tables[0].Rows
-	return len(tables) == 1 && !p.lanes && r.Array == nil && len(r.Where) == 0 && len(r.parts()) == 1
-}
-
-func (p pass) rankAndStageSQL(r rows) string {
-	read, values := r.readKeeping(p.rankedSQL(), rankedColumns), []string{rankedColumns}
-	for i, column := range read.reads {
-		values = append(values, fmt.Sprintf("%s as column_%d", column.Value, i))
-	}
-	return p.createRankedSQL(selectStagedSQL(values, read.misfits(0), read.from))
-}
-
-// staged returns a FROM item of the rows that stagesSQL has staged for the i-th table.
-func (p pass) staged(tables []table, i int) string {
-	if !p.stagesInRanking(tables) {
-		return stageOf(i).String()
-	}
-	values := []string{"primary_key"}
-	for n, c := range tables[i].Rows.Columns {
-		values = append(values, fmt.Sprintf("column_%d as %s", n, redshift.Ident(c.Name)))
-	}
-	return fmt.Sprintf("(select %s, event_time as _event_time, load_id as _load_id, _cupel_misfits\n  from cupel_ranked where %s and removal = 0) staged",
-		strings.Join(values, ", "), p.won())
-}
-
-// deleteSQL deletes the changed keys' rows. Each has the time of a stored version,
-// by which most rows are passed over unread, and a key that is new costs no search.
-func (p pass) deleteSQL(table redshift.Relation) string {
-	return fmt.Sprintf(`delete from %s where primary_key in (%s)
-  and _event_time in (select event_time from cupel_ranked where load_id <= %d)`, table, p.changedSQL(), p.after)
-}
-
-// mergeSQL replaces the changed keys' rows with the staged ones. A key that is
-// deleted, or no longer matches, has none staged.
-func (p pass) mergeSQL(tables []table, relationOf func(name string) redshift.Relation) []string {
-	sql := p.storeVersionsSQL()
-	for i, t := range tables {
-		relation := relationOf(t.Name)
-		if p.after > 0 {
-			sql = append(sql, p.deleteSQL(relation))
-		}
-		sql = append(sql, t.Rows.insertSQL(relation, p.staged(tables, i)))
-	}
-	return sql
 }

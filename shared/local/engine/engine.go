@@ -54,6 +54,8 @@ type Engine struct {
 	lock     *flock.Flock
 	sessions int
 	idle     *time.Timer
+	// lifted is set once the memory limit has been, which outlasts a closing of the database.
+	lifted bool
 }
 
 // New returns an engine. It touches nothing until the first Connect.
@@ -91,7 +93,9 @@ func (e *Engine) acquire(ctx context.Context) (*database, error) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.db, e.sessions = db, 1
+	if e.db, e.sessions = db, 1; e.lifted {
+		_ = db.store.LiftLimit() // Failing that, the next statement that needs it lifts it.
+	}
 	return db, nil
 }
 
@@ -142,6 +146,7 @@ func (e *Engine) closeDatabase() error {
 	if e.db == nil {
 		return nil
 	}
+	e.lifted = e.db.store.IsLifted()
 	err := errors.Join(e.db.close(), e.lock.Unlock())
 	e.db = nil
 	return err

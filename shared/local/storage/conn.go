@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -102,7 +103,8 @@ func (c *Conn) Query(ctx context.Context, sql string, row func(values []any) err
 		}
 		// A commit that runs out of memory reports it as a fault of the transaction.
 		if limited && (failure.Type == duckdb.ErrorTypeOutOfMemory || failure.Type == duckdb.ErrorTypeTransaction && strings.Contains(failure.Msg, " used)")) {
-			return c.db.liftLimit()
+			c.db.broken.Store(true) // It may have been a DELETE. See memory.
+			return cmp.Or(c.db.LiftLimit(), ErrLimitLifted)
 		}
 		return failure
 	}

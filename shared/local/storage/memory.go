@@ -14,7 +14,7 @@ import (
 )
 
 func firstMemoryLimit() string {
-	return cmp.Or(os.Getenv("CUPEL_LOCAL_MEMORY"), fmt.Sprint(max(512, 256*Cores), "MiB"))
+	return cmp.Or(os.Getenv("CUPEL_LOCAL_MEMORY"), fmt.Sprint(max(384, 192*Cores), "MiB"))
 }
 
 // ErrLimitLifted fails a statement that could not spill enough. It may succeed if it is run again.
@@ -23,6 +23,8 @@ var ErrLimitLifted = errors.New("the statement needed more memory than the local
 // memory is the state of DuckDB's memory limit.
 type memory struct {
 	pooled sync.Once
+	// ballast is never touched. It makes Go's heap seem larger, which is then collected less often.
+	ballast []byte
 
 	mu sync.Mutex
 	// lifted is set once DuckDB has its usual share of the machine's memory.
@@ -49,7 +51,8 @@ const (
 	// markStep rows pass between one raising of the limit and the next.
 	markStep = 100_000
 	// scanBytes for each core hold the blocks that a DELETE is reading, apart from long values.
-	scanBytes = 4 << 20
+	scanBytes    = 4 << 20
+	ballastBytes = 24 << 20
 
 	limitSQL = "parse_formatted_bytes(current_setting('memory_limit'))::bigint"
 )
@@ -59,8 +62,8 @@ func (db *DB) setLimit(sql string) error {
 	return err
 }
 
-// liftLimit allows DuckDB its usual share of the machine's memory, until the database is closed.
-func (db *DB) liftLimit() error {
+// LiftLimit allows DuckDB its usual share of the machine's memory, until the database is closed.
+func (db *DB) LiftLimit() error {
 	m := &db.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -68,7 +71,14 @@ func (db *DB) liftLimit() error {
 		return err
 	}
 	m.lifted, m.frugal = true, nil
-	return ErrLimitLifted
+	return nil
+}
+
+// IsLifted reports whether the limit has been lifted.
+func (db *DB) IsLifted() bool {
+	db.memory.mu.Lock()
+	defer db.memory.mu.Unlock()
+	return db.memory.lifted
 }
 
 // PoolBlocks makes DuckDB keep the blocks that it frees, for its next ones, which saves large work
@@ -76,6 +86,7 @@ func (db *DB) liftLimit() error {
 func (db *DB) PoolBlocks() {
 	// If this fails, as it does where the limit is more than the machine has, statements are only slower.
 	db.memory.pooled.Do(func() {
+		db.memory.ballast = make([]byte, ballastBytes)
 		_, _ = db.pool.ExecContext(context.Background(), "set global block_allocator_memory = "+Literal(firstMemoryLimit()))
 	})
 }
