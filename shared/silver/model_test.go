@@ -90,7 +90,7 @@ func TestSilverMatchesAPlainModel(t *testing.T) {
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
 	r := streamtest.Start(t, items)
-	for name, value := range map[string]string{"rapid.checks": "8", "rapid.seed": "1", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": "12", "rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if !given[name] {
 			r.Must(flag.Set(name, value))
 		}
@@ -101,6 +101,7 @@ func TestSilverMatchesAPlainModel(t *testing.T) {
 		histories++
 		r.T = t
 		name, deletes, width, pruned := fmt.Sprint("h", histories), modes.Draw(t, "deletes"), "integer", false
+		lone := rapid.Bool().Draw(t, "lone")
 		var history []change
 		for range rapid.IntRange(3, 6).Draw(t, "steps") {
 			options := silver.Options{StepRows: rapid.SampledFrom([]int64{0, 0, 6}).Draw(t, "step rows")}
@@ -111,9 +112,13 @@ func TestSilverMatchesAPlainModel(t *testing.T) {
 			case action == "deletes" && !pruned:
 				deletes = modes.Draw(t, "deletes")
 			}
-			r.Declare(name, fmt.Sprintf(`%s, deletes: %s, keep_history: 1h, columns: {n: %s},
-				arrays: {%s_list: {path: list, columns: {e: {path: ., type: int}}}},
-				tables: {%[4]s_even: {where: {path: even, equals: true}, columns: {n: int}}}`, keyed, deletes, width, name))
+			// The other columns have the names of the ranking's own.
+			declaration := fmt.Sprintf(`%s, deletes: %s, keep_history: 1h, columns: {n: %s, place: int, removal: int, event_time: int, column_0: int}`, keyed, deletes, width)
+			if !lone {
+				declaration += fmt.Sprintf(`, arrays: {%s_list: {path: list, columns: {e: {path: ., type: int}}}},
+					tables: {%[1]s_even: {where: {path: even, equals: true}, columns: {n: int}}}`, name)
+			}
+			r.Declare(name, declaration)
 			var lines []string
 			for _, c := range rapid.SliceOfN(changes, 1, 8).Draw(t, "changes") {
 				history, lines = append(history, c), append(lines, c.line())
@@ -135,8 +140,10 @@ func TestSilverMatchesAPlainModel(t *testing.T) {
 			deleted := map[bool]string{true: "_deleted", false: "false"}[deletes == config.DeletesSoft]
 			all, even, list := expected(history, deletes)
 			r.Want(fmt.Sprintf("select primary_key, datediff(second, '1970-01-01', _event_time), %s, n from silver.%s", deleted, name), all...)
-			r.Want("select primary_key from silver."+name+"_even", even...)
-			r.Want("select primary_key, position from silver."+name+"_list", list...)
+			if !lone {
+				r.Want("select primary_key from silver."+name+"_even", even...)
+				r.Want("select primary_key, position from silver."+name+"_list", list...)
+			}
 		}
 	})
 }
