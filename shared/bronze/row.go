@@ -8,6 +8,8 @@ package bronze
 
 import (
 	"time"
+
+	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
 
 // Operation is what happened to an item.
@@ -74,7 +76,7 @@ type rowHead struct {
 }
 
 func (h *rowHead) append(dst []byte) []byte {
-	dst = appendQuoted(append(dst, `{"primary_key":`...), h.key)
+	dst = scan.AppendQuoted(append(dst, `{"primary_key":`...), h.key)
 	dst = append(append(dst, `,"operation":"`...), h.operation...)
 	dst = append(append(dst, `","event_time":"`...), h.eventTime...)
 	dst = append(append(dst, `","sequence":"`...), h.sequence...)

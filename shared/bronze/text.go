@@ -12,36 +12,6 @@ import (
 	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
 
-// A string's one spelling escapes only what JSON must, in the shortest way.
-
-const (
-	shortEscaped = "\"\\\b\f\n\r\t"
-	shortEscapes = `"\bfnrt`
-	hexDigits    = "0123456789abcdef"
-)
-
-func appendRune(dst []byte, r rune) []byte {
-	if r >= ' ' && r != '"' && r != '\\' {
-		return utf8.AppendRune(dst, r)
-	}
-	if n := strings.IndexByte(shortEscaped, byte(r)); n >= 0 {
-		return append(dst, '\\', shortEscapes[n])
-	}
-	return append(dst, '\\', 'u', '0', '0', hexDigits[r>>4], hexDigits[r&0xf])
-}
-
-func appendQuoted(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	for i := 0; ; i++ {
-		end := scan.Unescaped(text, i)
-		dst = append(dst, text[i:end]...)
-		if i = end; i == len(text) {
-			return append(dst, '"')
-		}
-		dst = appendRune(dst, rune(text[i]))
-	}
-}
-
 // unquote returns the text of a string in its one spelling.
 func unquote(quoted string) string {
 	if strings.IndexByte(quoted, '\\') < 0 {
@@ -64,7 +34,7 @@ func (t *tree) unusualString(s string, start int, n *node) (quoted string, end i
 	mark, copied := len(t.scratch), start
 	size := -start - 1 // With i added, the length once unescaped.
 	for i = scan.Unescaped(s, i); scan.At(s, i) == '\\'; i = scan.Unescaped(s, i) {
-		if strings.IndexByte(shortEscapes, scan.At(s, i+1)) >= 0 {
+		if scan.IsShortEscape(scan.At(s, i+1)) {
 			i, size = i+2, size-1
 			continue
 		}
@@ -75,7 +45,7 @@ func (t *tree) unusualString(s string, start int, n *node) (quoted string, end i
 		if utf16.IsSurrogate(r) {
 			n.fault = ErrSurrogate
 		}
-		t.scratch = appendRune(append(t.scratch, s[copied:i]...), r)
+		t.scratch = scan.AppendRune(append(t.scratch, s[copied:i]...), r)
 		i, size = i+width, size-width+utf8.RuneLen(r)
 		copied = i
 	}

@@ -182,7 +182,7 @@ func newRoute(path config.Path) route {
 	steps := make(route, len(path))
 	for i, step := range path {
 		if steps[i] = step; step.Name != "" {
-			steps[i].Name = string(appendQuoted(nil, step.Name))
+			steps[i].Name = string(scan.AppendQuoted(nil, step.Name))
 		}
 	}
 	return steps

@@ -48,8 +48,14 @@ func TestLateRecordsAndDeletes(t *testing.T) {
 }
 
 func TestRepeatedEventsAreCounted(t *testing.T) {
-	r := streamtest.Start(t, "type: kinesis, key: [id], columns: {shelfCode: varchar(2), qty: int}")
-	event := func(id string) string { return `{"id":"` + id + `","shelfCode":"Q2","qty":5}` }
+	for _, timing := range []string{"", ", time: at", ", time: at, drop: at"} {
+		t.Run(timing, func(t *testing.T) { countRepeatedEvents(t, timing) })
+	}
+}
+
+func countRepeatedEvents(t *testing.T, timing string) {
+	r := streamtest.Start(t, "type: kinesis, key: [id], columns: {shelfCode: varchar(2), qty: int}"+timing)
+	event := func(id string) string { return `{"id":"` + id + `","shelfCode":"Q2","qty":5,"at":"2027-01-01"}` }
 	r.Ingest(event("e1"), event("e2"), event("e3"))
 	r.Build()
 	r.Ingest(event("e2"), event("e3"))

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// MaxNames is how many names are remembered for one place, and allNames for all together.
+	// MaxNames is how many names are remembered for one place, and allNames how many names and places in all.
 	MaxNames = 1024
 	allNames = 8 * MaxNames
 	// mostInner names of a place have one of their own inside. The rest, which may be a map's keys, share one.
@@ -46,15 +46,27 @@ type place struct {
 	sorted       []*Name
 	inners       int
 	object       uint64
-	room         *int
+	room         *room
+}
+
+// room is what is left of allNames. When nothing is, full serves for every new place.
+type room struct {
+	left int
+	full *place
 }
 
 // NewName returns a Name that stands for whole documents.
-func NewName() *Name { return &newPlace(new(allNames)).start }
+func NewName() *Name { return &(&room{left: allNames}).newPlace().start }
 
-func newPlace(room *int) *place {
-	p := &place{room: room}
+func (r *room) newPlace() *place {
+	if r.full != nil {
+		return r.full
+	}
+	p := &place{room: r}
 	p.start.place, p.other.place = p, p
+	if r.left--; r.left < 0 {
+		r.full = p
+	}
 	return p
 }
 
@@ -75,7 +87,7 @@ func (n *Name) open() {
 	if p.inners++; n != &p.other && p.inners > mostInner {
 		n.inner = p.other.Enter().place
 	} else {
-		n.inner = newPlace(p.room)
+		n.inner = p.room.newPlace()
 	}
 }
 
@@ -120,7 +132,7 @@ func (p *place) find(quoted string) *Name {
 	if known {
 		return p.sorted[rank]
 	}
-	if quoted == "" || len(quoted) > longestName || len(p.sorted) == MaxNames || *p.room == 0 {
+	if quoted == "" || len(quoted) > longestName || len(p.sorted) == MaxNames || p.room.left <= 0 {
 		return &p.other
 	}
 	n := &Name{Quoted: strings.Clone(quoted), place: p}
@@ -130,7 +142,7 @@ func (p *place) find(quoted string) *Name {
 	for i := range n.head {
 		n.head[i], n.mask[i] = binary.LittleEndian.Uint64(head[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
 	}
-	p.sorted, *p.room = slices.Insert(p.sorted, rank, n), *p.room-1
+	p.sorted, p.room.left = slices.Insert(p.sorted, rank, n), p.room.left-1
 	for ; rank < len(p.sorted); rank++ {
 		p.sorted[rank].Rank = rank
 	}

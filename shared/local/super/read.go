@@ -246,7 +246,7 @@ func (r *reader) text(at int) (canonical string, end int) {
 	}
 	limit := r.options.StringLimit()
 	end = scan.Unescaped(r.in, at+1)
-	for scan.At(r.in, end) == '\\' && strings.IndexByte(shortEscapes, scan.At(r.in, end+1)) >= 0 {
+	for scan.At(r.in, end) == '\\' && scan.IsShortEscape(scan.At(r.in, end+1)) {
 		end = scan.Unescaped(r.in, end+2)
 	}
 	if scan.At(r.in, end) == '"' && end-at-1 <= limit && utf8.ValidString(r.in[at:end]) {

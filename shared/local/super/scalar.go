@@ -1,7 +1,6 @@
 package super
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -10,9 +9,6 @@ import (
 
 	"github.com/cupel-dev/cupel/shared/internal/scan"
 )
-
-// shortEscapes are those that canonical text has, besides \u for other control characters.
-const shortEscapes = `"\bfnrt`
 
 // unescape reads a string after its opening quote, and returns how many bytes that took.
 func unescape(in string) (text string, length int, ok bool) {
@@ -82,17 +78,7 @@ func Float(f float64) string {
 
 // Quote returns a string's canonical text.
 func Quote(text string) string {
-	out := append(make([]byte, 0, len(text)+2), '"')
-	for _, c := range []byte(text) {
-		if c >= ' ' && c != '"' && c != '\\' {
-			out = append(out, c)
-		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			out = append(out, '\\', shortEscapes[i])
-		} else {
-			out = fmt.Appendf(out, `\u%04x`, c)
-		}
-	}
-	return string(append(out, '"'))
+	return scan.View(scan.AppendQuoted(make([]byte, 0, len(text)+len(`""`)), text))
 }
 
 // Unquote returns the text that a string value holds.

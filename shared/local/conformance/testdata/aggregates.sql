@@ -116,3 +116,12 @@ not supported
 select n from t where row_number() over () = 1
 ---- error
 not allowed in WHERE
+
+-- local
+select '<' || v || '>', count(*)
+from (select 'a  '::varchar as v union all select 'a ' union all select 'b' union all select 'b ' union all select null) padded
+group by v order by 1
+----
+<a >|2
+<b>|2
+NULL|1

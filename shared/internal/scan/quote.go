@@ -1,0 +1,41 @@
+package scan
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// A string's one spelling escapes only what JSON must, in the shortest way.
+
+const (
+	shortEscaped = "\"\\\b\f\n\r\t"
+	shortEscapes = `"\bfnrt`
+	hexDigits    = "0123456789abcdef"
+)
+
+// IsShortEscape reports whether the one spelling has c after a backslash, with no digits.
+func IsShortEscape(c byte) bool { return strings.IndexByte(shortEscapes, c) >= 0 }
+
+// AppendRune appends a character of a string in its one spelling.
+func AppendRune(dst []byte, r rune) []byte {
+	if r >= ' ' && r != '"' && r != '\\' {
+		return utf8.AppendRune(dst, r)
+	}
+	if n := strings.IndexByte(shortEscaped, byte(r)); n >= 0 {
+		return append(dst, '\\', shortEscapes[n])
+	}
+	return append(dst, '\\', 'u', '0', '0', hexDigits[r>>4], hexDigits[r&0xf])
+}
+
+// AppendQuoted appends text as a string in its one spelling.
+func AppendQuoted(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	for i := 0; ; i++ {
+		end := Unescaped(text, i)
+		dst = append(dst, text[i:end]...)
+		if i = end; i == len(text) {
+			return append(dst, '"')
+		}
+		dst = AppendRune(dst, rune(text[i]))
+	}
+}
