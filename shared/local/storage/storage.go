@@ -24,12 +24,8 @@ const (
 	largeBlockBytes = 256 << 10
 )
 
-// Threads share a table by its groups of rows, so small groups make them end closer together. But
-// each group costs every checkpoint a little, so a database that has grown gets DuckDB's usual ones.
-const (
-	smallGroupRows = 30_720
-	grownBytes     = 256 << 20
-)
+// groupRows is half of DuckDB's usual. Threads share a table by its groups, and so end closer together.
+const groupRows = 61_440
 
 // Options say where a database is kept.
 type Options struct {
@@ -101,17 +97,14 @@ func Open(options Options) (*DB, error) {
 
 func attachment(options Options) string {
 	file, block := filepath.Join(options.Dir, dataFile), smallBlockBytes
-	switch info, err := os.Stat(file); {
-	case options.InMemory:
+	if options.InMemory {
 		file = ":memory:"
-	case err == nil && info.Size() >= grownBytes:
-		return "attach " + Literal(file) + " as w"
-	case err == nil:
-		return fmt.Sprintf("attach %s as w (row_group_size %d)", Literal(file), smallGroupRows)
-	case options.ExpectsMuch():
+	} else if _, err := os.Stat(file); err == nil {
+		return fmt.Sprintf("attach %s as w (row_group_size %d)", Literal(file), groupRows)
+	} else if options.ExpectsMuch() {
 		block = largeBlockBytes
 	}
-	return fmt.Sprintf("attach %s as w (row_group_size %d, block_size %d)", Literal(file), smallGroupRows, block)
+	return fmt.Sprintf("attach %s as w (row_group_size %d, block_size %d)", Literal(file), groupRows, block)
 }
 
 func (db *DB) prepare(attach string, settings map[string]string) error {
