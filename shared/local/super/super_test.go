@@ -124,28 +124,32 @@ func FuzzFields(f *testing.F) {
 		})
 		// What it remembers of one must not change its reading of the next.
 		for _, text := range []string{text, other, text, other} {
-			written, canonical := make([]string, len(text)+len(slots)), make([]string, len(text)+len(slots))
-			ok := fields.Split(text, written, canonical)
-			want, err := super.Canonical(text, super.Options{})
-			if ok && !json.Valid([]byte(text)) {
-				t.Fatalf("accepted %q", text)
-			}
-			if !ok && err == nil && strings.HasPrefix(want, `{"`) && text[0] == '{' && text[len(text)-1] == '}' {
-				t.Fatalf("refused %q", text)
-			}
-			for name, slot := range slots {
-				if alone, err := super.Canonical(written[slot], super.Options{}); ok && (alone != canonical[slot] || err != nil && written[slot] != "") {
-					t.Fatalf("%q gave %q", written[slot], canonical[slot])
-				}
-				if ok && err == nil && super.Member(want, super.Quote(name)) != canonical[slot] {
-					t.Fatalf("%q gave %q for %q", text, canonical[slot], name)
-				}
-			}
-			for key := range super.Members(want) {
-				if _, met := slots[super.Unquote(key)]; ok && !met {
-					t.Fatalf("%q gave nothing for %s", text, key)
-				}
-			}
+			checkSplit(t, fields, slots, text)
 		}
 	})
+}
+
+func checkSplit(t *testing.T, fields *super.Fields, slots map[string]int, text string) {
+	written, canonical := make([]string, len(text)+len(slots)), make([]string, len(text)+len(slots))
+	ok := fields.Split(text, written, canonical)
+	want, err := super.Canonical(text, super.Options{})
+	if ok && !json.Valid([]byte(text)) {
+		t.Fatalf("accepted %q", text)
+	}
+	if !ok && err == nil && strings.HasPrefix(want, `{"`) && text[0] == '{' && text[len(text)-1] == '}' {
+		t.Fatalf("refused %q", text)
+	}
+	for name, slot := range slots {
+		if alone, err := super.Canonical(written[slot], super.Options{}); ok && (alone != canonical[slot] || err != nil && written[slot] != "") {
+			t.Fatalf("%q gave %q", written[slot], canonical[slot])
+		}
+		if ok && err == nil && super.Member(want, super.Quote(name)) != canonical[slot] {
+			t.Fatalf("%q gave %q for %q", text, canonical[slot], name)
+		}
+	}
+	for key := range super.Members(want) {
+		if _, met := slots[super.Unquote(key)]; ok && !met {
+			t.Fatalf("%q gave nothing for %s", text, key)
+		}
+	}
 }
