@@ -48,12 +48,12 @@ func TestALargeCopyRefusesItsFirstBadLines(t *testing.T) {
 // Locally a COPY may run the INSERT after it, which nothing must show.
 func TestCopyThroughATemporaryTable(t *testing.T) {
 	b := newSandbox(t)
-	b.put("rows", []byte(`{"n": 1, "name": "one"}`+"\n"+`{"n": 2, "name": "three"}`+"\n"))
+	b.put("rows", []byte(`{"n": 1, "name": "one", "mark": 5}`+"\n"+`{"n": 2, "name": "three", "mark": 5}`+"\n"))
 	b.put("bad", []byte(`{"n": 1, "name": "three"}`+"\n"+`{"n": "x"}`+"\n"))
 	b.run("create table $schema.t (n int, name varchar(9), mark int default 7)", "create table $schema.narrow (name varchar(3))")
 	through := func(file string, rest ...string) []string {
-		return append([]string{"create temp table arriving (n int, name varchar(9), mark int default 5)",
-			"copy arriving (n, name) from '$s3/" + file + "' $role json 'auto'"}, rest...)
+		return append([]string{"create temp table arriving (n int, name varchar(9), mark int)",
+			"copy arriving from '$s3/" + file + "' $role json 'auto'"}, rest...)
 	}
 	const left = "select count(*), sum(n), sum(mark), pg_last_copy_count() from $schema.t"
 	for _, c := range []struct{ insert, then, want string }{
@@ -73,6 +73,9 @@ func TestCopyThroughATemporaryTable(t *testing.T) {
 		}
 	}
 	wantRows(t, b.run("select count(*) from sys_load_error_detail where trim(file_name) = '$s3/bad'"), "1")
+	if _, err := b.try("create temp table timed (n int, name time)", "copy timed from '$s3/rows' $role json 'auto'", "insert into $schema.t (n) select n from timed"); err == nil {
+		t.Error("a name passed for a time")
+	}
 }
 
 func TestCopyReadsSeveralDocumentsOnALine(t *testing.T) {

@@ -43,7 +43,7 @@ func (r *run) copy(s *syntax.Copy) error {
 		r.db.store.PoolBlocks()
 	}
 	var rows int64
-	if insert := r.relayable(table); insert != nil {
+	if insert := r.relayable(s, table, columns); insert != nil {
 		rows, err = r.relayTo(insert, table, query)
 	} else {
 		rows, err = r.count("insert into " + storage.Table(table) + " " + query)

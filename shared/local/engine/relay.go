@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cupel-dev/cupel/shared/local/bulk"
 	"github.com/cupel-dev/cupel/shared/local/catalog"
 	"github.com/cupel-dev/cupel/shared/redshift/syntax"
 )
@@ -18,15 +19,20 @@ var errRelay = errors.New("the local warehouse ran a COPY and an INSERT as one, 
 
 // relay is a COPY that has run, or is running, the INSERT after it.
 type relay struct {
-	// from is the FROM item that stands for the table.
 	table catalog.ID
-	from  string
-	rows  int64
+	// from is the FROM item that stands for the table.
+	from string
+	rows int64
 }
 
 // relayable returns the next statement, if it takes all of table's rows and is the only one that can.
-func (r *run) relayable(table *catalog.Object) *syntax.Insert {
+func (r *run) relayable(s *syntax.Copy, table *catalog.Object, loaded []catalog.Column) *syntax.Insert {
 	if !r.EndsSession || !r.repeatable || r.stepwise || r.settings.timeout() > 0 || !table.Temporary || r.previous.made != table.ID {
+		return nil
+	}
+	// DuckDB would not check a column that the INSERT passes over, so the load must check them all.
+	unchecked := func(c catalog.Column) bool { return !bulk.Converts(c.Type) }
+	if s.Table.Schema != "" || len(loaded) < len(table.Columns) || slices.ContainsFunc(loaded, unchecked) {
 		return nil
 	}
 	names := func(sql string) bool { return strings.Contains(strings.ToLower(sql), strings.ToLower(table.Name)) }

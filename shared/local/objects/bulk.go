@@ -33,20 +33,22 @@ func (s *Store) putBulk(bucket, key string, r *http.Request) ([]byte, error) {
 	for name := range r.Header {
 		headers[name] = r.Header.Get(name)
 	}
-	content := &checksummed{Reader: r.Body}
+	content := &checksummed{content: r.Body}
 	err := s.put(bucket, key, upload{content: content, size: r.ContentLength, headers: keptHeaders(headers), bulk: true})
 	return content.Sum(nil), err
 }
 
-// checksummed is a summer whose 16 bytes are a quick hash, once it has been copied by io.Copy.
+// checksummed is a summer whose 16 bytes are a quick hash.
 type checksummed struct {
-	io.Reader
-	hash xxh3.Hasher128
+	content io.Reader
+	hash    xxh3.Hasher128
 }
+
+func (c *checksummed) Read(p []byte) (int, error) { return io.TeeReader(c.content, &c.hash).Read(p) }
 
 // WriteTo spares content that is in memory a copy.
 func (c *checksummed) WriteTo(w io.Writer) (int64, error) {
-	return io.Copy(io.MultiWriter(w, &c.hash), c.Reader)
+	return io.Copy(io.MultiWriter(w, &c.hash), c.content)
 }
 
 func (c *checksummed) Sum(into []byte) []byte { return c.hash.Sum(into) }
