@@ -134,8 +134,6 @@ func (t *tree) object(s string, i int, members syntax, depth int) int {
 		}
 		if i = scan.Space(s, scan.Close(s, i, ':')); members == typedJSON {
 			i = t.attribute(s, i, n, depth+1)
-		} else if end := scan.Simple(s, i); end != scan.Bad {
-			n.kind, n.text, i = stringKind, s[i:end], end
 		} else {
 			i = t.value(s, i, n, depth+1)
 		}

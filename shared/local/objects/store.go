@@ -124,7 +124,7 @@ func (s *Store) fill(file *os.File, u upload) error {
 	buffer := copyBuffers.Get().(*[256 << 10]byte)
 	defer copyBuffers.Put(buffer)
 	if u.bulk {
-		disk.Reserve(file, 0, min(u.size, mostReserved))
+		disk.Reserve(file, min(u.size, mostReserved))
 	}
 	sink := io.MultiWriter(file)
 	sum, summed := u.content.(summer)

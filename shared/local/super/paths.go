@@ -33,10 +33,11 @@ func NewPaths(spec string) *Paths {
 			if at.names == nil {
 				at.names = scan.NewName()
 			}
-			if at.child(label) < 0 {
-				at.next = append(at.next, &step{label: label})
+			next := at.child(label)
+			if next < 0 {
+				next, at.next = len(at.next), append(at.next, &step{label: label})
 			}
-			at = at.next[at.child(label)]
+			at = at.next[next]
 		}
 		at.slots, paths.found = append(at.slots, len(paths.found)), append(paths.found, "")
 	}

@@ -143,10 +143,10 @@ func (r *reader) object(at, depth int, name *scan.Name) int {
 				break
 			}
 		}
-		if end := scan.Simple(in, at+1); end != scan.Bad {
-			at = end
+		if at++; scan.At(in, at) == '"' {
+			_, at = r.text(at)
 		} else {
-			at = r.value(r.skip(at+1), depth, name)
+			at = r.value(r.skip(at), depth, name)
 		}
 		if scan.At(in, at) == ',' && scan.At(in, at+1) == '"' {
 			at++
