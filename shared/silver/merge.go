@@ -72,7 +72,7 @@ func (p pass) dropStagesSQL(tables []table) string {
 // by which most rows are passed over unread, and a key that is new costs no search.
 func (p pass) deleteSQL(table redshift.Relation) string {
 	return fmt.Sprintf(`delete from %s where primary_key in (%s)
-  and _event_time in (select event_time from cupel_ranked where load_id <= %d)`, table, p.changedSQL(), p.after)
+  and _event_time in (select held from cupel_ranked)`, table, p.changedSQL())
 }
 
 // mergeSQL replaces the changed keys' rows with the staged ones. A key that is

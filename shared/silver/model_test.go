@@ -45,7 +45,7 @@ func (c change) line() string {
 
 var changes = rapid.Custom(func(t *rapid.T) change {
 	c := change{
-		key:       rapid.SampledFrom([]string{"a", "a ", "b", "c|"}).Draw(t, "key"),
+		key:       rapid.SampledFrom([]string{"a", "a ", "c|", twin, otherTwin}).Draw(t, "key"),
 		operation: rapid.SampledFrom([]bronze.Operation{bronze.Insert, bronze.Modify, bronze.Modify, bronze.Remove, bronze.Expire}).Draw(t, "operation"),
 		second:    rapid.IntRange(1, 5).Draw(t, "second"),
 		sequence:  rapid.IntRange(0, 1).Draw(t, "sequence"),

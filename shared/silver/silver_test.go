@@ -19,6 +19,8 @@ const (
 	keyed  = "type: dynamodb, key: [id]"
 	items  = keyed + ", columns: {n: integer}"
 	values = "select primary_key, n from silver.s"
+	// These keys have the same FARMFINGERPRINT64.
+	twin, otherTwin = "cf206da2ec9ac78d", "32ab2759233f1b6a"
 )
 
 func put(key string, second int, attributes string) string {
@@ -45,6 +47,24 @@ func TestLateRecordsAndDeletes(t *testing.T) {
 	r.Deliver(put("a", 2, `"n":2`), put("b", 2, `"n":3`), put("c", 9, `"n":4`), put("late", 1, `"n":5`), put("tie", 5, `"n":6`))
 	r.Build()
 	r.Want("select * from silver.s", "b|3|1970-01-01 00:00:02|2", "c|1|1970-01-01 00:00:10|1", "late|5|1970-01-01 00:00:01|2")
+}
+
+func TestKeysThatShareAHashStayApart(t *testing.T) {
+	for _, deletes := range []string{"apply", "soft"} {
+		t.Run(deletes, func(t *testing.T) {
+			r := streamtest.Start(t, items+", deletes: "+deletes)
+			r.Want(fmt.Sprintf("select farmfingerprint64('%s') = farmfingerprint64('%s')", twin, otherTwin), "true")
+			r.Deliver(put(twin, 5, `"n":1`), put(otherTwin, 2, `"n":2`))
+			r.Build()
+			r.Want(values, twin+"|1", otherTwin+"|2")
+			r.Deliver(put(otherTwin, 3, `"n":3`))
+			r.Build()
+			r.Want(values, twin+"|1", otherTwin+"|3")
+			r.Deliver(put(twin, 4, `"n":4`))
+			r.Build()
+			r.Want(values, twin+"|1", otherTwin+"|3")
+		})
+	}
 }
 
 func TestRepeatedEventsAreCounted(t *testing.T) {

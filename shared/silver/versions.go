@@ -14,8 +14,10 @@ const versionColumns = `lane, removal, event_time, "sequence", digest, load_id`
 // keyHashes stand for a key in a versions table, which every run scans: they are
 // a third of the text's size. With 96 bits, a billion keys have a collision once
 // in a hundred billion times.
-const keyHashes = "farmfingerprint64(rtrim(primary_key)) as key_hash, " +
-	"cast(farmfingerprint64(rtrim(primary_key) || '|') % 2147483647 as integer) as key_check"
+const (
+	keyHash   = "farmfingerprint64(rtrim(primary_key))"
+	keyHashes = keyHash + " as key_hash, cast(farmfingerprint64(rtrim(primary_key) || '|') % 2147483647 as integer) as key_check"
+)
 
 // sameKeySQL compares two tables' keyHashes. A join on just one equality can pass over most rows as it scans.
 func sameKeySQL(a, b string) string {
