@@ -11,9 +11,9 @@ import (
 // stagesSQL ranks the span's records, and stages each table's rows for the keys that change.
 func (p pass) stagesSQL(tables []table) []string {
 	if p.stagesInRanking(tables) {
-		return append(superpath.Settings(), p.rankAndStageSQL(tables[0].Rows))
+		return append(superpath.Settings(), p.rankAndStageSQL(tables[0].Rows)...)
 	}
-	sql := append(superpath.Settings(), p.rankSQL())
+	sql := append(superpath.Settings(), p.rankSQL()...)
 	for i, t := range tables {
 		sql = append(sql, t.Rows.stageSQL(stageOf(i), p.itemsSQL(t.Rows.Deletes))...)
 	}
@@ -30,13 +30,18 @@ func (p pass) stagesInRanking(tables []table) bool {
 	return r.Array == nil && len(r.Where) == 0 && len(r.parts()) == 1
 }
 
-func (p pass) rankAndStageSQL(r rows) string {
-	read, values := r.readKeeping(p.rankedSQL(), rankedColumns), []string{rankedColumns}
-	for i, column := range read.reads {
-		values = append(values, fmt.Sprintf("%s as column_%d", column.Value, i))
+func (p pass) rankAndStageSQL(r rows) []string {
+	read, values := r.readKeeping(p.contendersSQL(), rankedColumns), []string{rankedColumns}
+	var carried, stored []string
+	for i, c := range r.Columns {
+		carried, stored = append(carried, rankedColumn(i)), append(stored, fmt.Sprintf("cast(null as %s)", c.Type))
+		values = append(values, read.reads[i].Value+" as "+rankedColumn(i))
 	}
-	return p.createRankedSQL(selectStagedSQL(values, read.misfits(0), read.from))
+	return p.rankCarryingSQL(selectStagedSQL(values, read.misfits(0), read.from), append(carried, "_cupel_misfits"), append(stored, "''"))
 }
+
+// rankedColumn names a table's i-th column in cupel_ranked, where its own name might be taken.
+func rankedColumn(i int) string { return fmt.Sprint("column_", i) }
 
 // staged returns a FROM item of the rows that stagesSQL has staged for the i-th table.
 func (p pass) staged(tables []table, i int) string {
@@ -45,7 +50,7 @@ func (p pass) staged(tables []table, i int) string {
 	}
 	values := []string{"primary_key"}
 	for n, c := range tables[i].Rows.Columns {
-		values = append(values, fmt.Sprintf("column_%d as %s", n, redshift.Ident(c.Name)))
+		values = append(values, rankedColumn(n)+" as "+redshift.Ident(c.Name))
 	}
 	return fmt.Sprintf("(select %s, event_time as _event_time, load_id as _load_id, _cupel_misfits\n  from cupel_ranked where %s and removal = 0) staged",
 		strings.Join(values, ", "), p.won())

@@ -47,7 +47,7 @@ func Misfits(ctx context.Context, conn *target.Conn, stream *config.Stream, keys
 	for _, t := range tables {
 		searches = append(searches, t.searches(all.itemsSQL(t.Rows.Deletes))...)
 	}
-	sql := append(superpath.Settings(), all.rankSQL())
+	sql := append(superpath.Settings(), all.rankSQL()...)
 	opening := len(sql)
 	for _, s := range searches {
 		sql = append(sql, s.sql+tail)

@@ -8,27 +8,45 @@ import (
 	"github.com/cupel-dev/cupel/shared/load"
 )
 
+// rankedColumns are those of cupel_ranked, but for what its records carry.
+// held is the time of a stored version that may have lost.
+const rankedColumns = "primary_key, " + versionColumns + ", place, repeated, held"
+
 // rankSQL ranks the span's records, together with the stored versions of their
 // keys, in the temporary table cupel_ranked. Place 1 is the winner.
 //
 // Without lanes a key has one winner, and a stored version needs no data: if it
 // wins, nothing changes. With lanes a key has a winner in each, with its data,
 // so that any way of treating deletes can be worked out from them.
-//
-// Time alone settles most keys. Those are not sorted, and give the table only
-// their new winner and the stored version that it beat.
-func (p pass) rankSQL() string {
-	return p.createRankedSQL(p.rankedSQL())
+func (p pass) rankSQL() []string {
+	return p.rankCarryingSQL(p.contendersSQL(), []string{"data"}, []string{p.storedData()})
 }
 
-func (p pass) createRankedSQL(query string) string {
-	return fmt.Sprintf("create temporary table cupel_ranked distkey (primary_key) as\nwith rivals as (\n%s\n)\n%s", p.rivalsSQL(), query)
+// rankCarryingSQL ranks a query over contendersSQL, which has rankedColumns and
+// then the carried ones. A stored version has the values of stored for those.
+func (p pass) rankCarryingSQL(contenders string, carried, stored []string) []string {
+	return []string{
+		"create temporary table cupel_ranked distkey (primary_key) as\n" + contenders,
+		p.breakTiesSQL(strings.Join(carried, ", "), strings.Join(stored, ", ")),
+	}
 }
 
-// rankedColumns are those of rankedSQL, but for data. held is the time of a stored version that may have lost.
-const rankedColumns = "primary_key, " + versionColumns + ", place, repeated, held"
-
-func (p pass) rankedSQL() string { return p.settledSQL() + "\nunion all\n" + p.tiedSQL() }
+// contendersSQL reads the span's records, once. Time alone settles most keys, which
+// give only their new winner. Those that are tied give all their records, in place 0.
+func (p pass) contendersSQL() string {
+	on := "r.key_hash = " + keyHash
+	if p.lanes {
+		on += " and r.rival_lane = " + p.laneSQL()
+	}
+	return fmt.Sprintf(`select primary_key, %s as lane, cast(%s as smallint) as removal,
+  event_time, nvl("sequence", '') as "sequence", %s as digest, load_id,
+  cast(1 - nvl(tied, 0) as bigint) as place, 0 as repeated, held, data
+from %s b left join (
+%s
+) r on %s
+where %s and (tied = 1 or event_time = nvl(latest, event_time))`,
+		p.laneSQL(), load.RemovalSQL, load.DigestSQL, p.bronze, p.rivalsSQL(), on, p.condition())
+}
 
 // rivalsSQL finds the keys and lanes that have several versions, with the latest's
 // time, and as held the last time of those stored that are not the latest. They are
@@ -59,7 +77,7 @@ func (p pass) rivalsSQL() string {
       select key_hash, key_check, lane, event_time, event_time%s from %s
       where key_hash in (select %s from %s where %s)`, storedDigest, p.versions, keyHash, p.bronze, p.condition())
 	}
-	return fmt.Sprintf(`  select key_hash, lane, max(newer) as latest, max(held) as held, max(tie) as tied
+	return fmt.Sprintf(`  select key_hash, lane as rival_lane, max(newer) as latest, max(held) as held, max(tie) as tied
   from (
     select key_hash, lane, held, lag(event_time) %s as newer,
       case when %s then 1 else 0 end as tie
@@ -70,31 +88,38 @@ func (p pass) rivalsSQL() string {
   where %s group by key_hash, lane`, window, strings.Join(ties, " or "), versions, contested)
 }
 
-// settledSQL returns the records that have no rival, or win by their time.
-func (p pass) settledSQL() string {
-	return fmt.Sprintf("select %s, cast(1 as bigint) as place, 0 as repeated, held\nfrom %s and nvl(tied, 0) = 0 and event_time = nvl(latest, event_time)",
-		p.recordSQL(), p.withRivalsSQL("left join"))
-}
-
-// tiedSQL sorts all the versions of the tied rivals.
-func (p pass) tiedSQL() string {
-	candidates := fmt.Sprintf("select %s\n  from %s and tied = 1", p.recordSQL(), p.withRivalsSQL("join"))
+// breakTiesSQL sorts the records in place 0 among their keys' stored versions, and adds them all in their places.
+func (p pass) breakTiesSQL(carried, stored string) string {
+	candidates := fmt.Sprintf("select primary_key, %s, %s from cupel_ranked where place = 0", versionColumns, carried)
 	if p.after > 0 {
 		candidates += fmt.Sprintf(`
   union all
-  select primary_key, %[1]s, data from (
-    select primary_key, %[1]s, %[2]s as data,
-      row_number() over (partition by primary_key, lane order by load_id desc) as age
-    from %[3]s
-  ) stored where age = 1`, versionColumns, p.storedData(), p.tiedStoredSQL())
+  select primary_key, %s, %s from (%s) stored where age = 1`, versionColumns, stored, p.storedSQL())
 	}
 	window := "over (partition by primary_key, lane order by " + newestFirst + ")"
 	repeated := []string{"lag(digest) " + window + " = digest", "lag(removal) " + window + " = removal"}
 	if p.repeatsKeepTime() {
 		repeated = append(repeated, "lag(event_time) "+window+" = event_time")
 	}
-	return fmt.Sprintf("select primary_key, %s, data,\n  row_number() %s,\n  case when %s then 1 else 0 end,\n  case when load_id <= %d then event_time end\nfrom (\n  %s\n) candidates",
-		versionColumns, window, strings.Join(repeated, "\n    and "), p.after, candidates)
+	return fmt.Sprintf(`insert into cupel_ranked
+select primary_key, %s, row_number() %s,
+  case when %s then 1 else 0 end,
+  case when load_id <= %d then event_time end, %s
+from (
+  %s
+) candidates`, versionColumns, window, strings.Join(repeated, "\n    and "), p.after, carried, candidates)
+}
+
+// storedSQL returns the stored versions of the keys that are tied, or with lanes of all, numbered from the last.
+func (p pass) storedSQL() string {
+	keys := "select distinct primary_key from cupel_ranked"
+	if !p.lanes {
+		keys += " where place = 0"
+	}
+	return fmt.Sprintf(`
+    select primary_key, %s, data, row_number() over (partition by primary_key, lane order by load_id desc) as age
+    from %s v join (select primary_key, %s from (%s) keys) k on %s
+  `, versionColumns, p.versions, keyHashes, keys, sameKeySQL("v", "k"))
 }
 
 // repeatsKeepTime is true of changes, and of events whose time is in their content.
@@ -108,28 +133,4 @@ func (p pass) laneSQL() string {
 		return "cast(" + load.LaneSQL(p.stream) + " as smallint)"
 	}
 	return "cast(0 as smallint)"
-}
-
-// recordSQL lists the key, versionColumns and data of the bronze row b.
-func (p pass) recordSQL() string {
-	return fmt.Sprintf(`b.primary_key, %s as lane, cast(%s as smallint) as removal,
-    event_time, nvl("sequence", '') as "sequence", %s as digest, load_id, data`, p.laneSQL(), load.RemovalSQL, load.DigestSQL)
-}
-
-// withRivalsSQL returns a FROM clause's tail that joins the span's records to their rivals.
-func (p pass) withRivalsSQL(join string) string {
-	on := "r.key_hash = " + keyHash
-	if p.lanes {
-		on += " and r.rival_lane = " + p.laneSQL()
-	}
-	return fmt.Sprintf("%s b %s (select key_hash, lane as rival_lane, latest, held, tied from rivals) r on %s\n  where %s",
-		p.bronze, join, on, p.condition())
-}
-
-// tiedStoredSQL returns a FROM item of the stored versions, in every lane, of the span's keys that are tied in any.
-func (p pass) tiedStoredSQL() string {
-	return fmt.Sprintf(`%s v
-  join (select primary_key, %s from (
-    select distinct primary_key from %s where %s and %s in (select key_hash from rivals where tied = 1)
-  ) keys) k on %s`, p.versions, keyHashes, p.bronze, p.condition(), keyHash, sameKeySQL("v", "k"))
 }
