@@ -192,12 +192,29 @@ func Value(s string, i int) int {
 	case '"':
 		return String(s, i)
 	case '{', '[':
+		if end := flat(s, i); end != Bad {
+			return end
+		}
 		return brackets(s, i)
 	case 't', 'f', 'n':
 		return Word(s, i)
 	}
 	end, _ := Number(s, i)
 	return end
+}
+
+// longestFlat bounds a search that may be in vain.
+const longestFlat = 2 << 10
+
+// flat passes over an object with no other inside, or an array likewise, if it has no escape.
+// The library's searches take many more bytes at a time than brackets can.
+func flat(s string, i int) int {
+	opener, rest := s[i], s[i+1:min(len(s), i+longestFlat)]
+	n := strings.IndexByte(rest, opener+('}'-'{'))
+	if n < 0 || strings.IndexByte(rest[:n], opener) >= 0 || strings.IndexByte(rest[:n], '\\') >= 0 || strings.Count(rest[:n], `"`)%2 != 0 {
+		return Bad
+	}
+	return i + n + len("{}")
 }
 
 func brackets(s string, i int) int {

@@ -11,6 +11,7 @@ import (
 func FuzzValue(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":"}]\"\\","b":[[],{"c":"{{{{{{{{{{{{"}],"é":[[[[[[[[[[[[1]]]]]]]]]]]]}`, `"a\\\"b\\"`, `-0.5e+7`, `null`, `[`, `01`,
+		`[{"a":1},{"b":"}"}]`, `{"a":["}"]}`, `["\"]",1]`, `[[1],2]`,
 	} {
 		for shift := range uint8(8) {
 			f.Add(seed, shift)
