@@ -10,7 +10,7 @@ import (
 	"github.com/cupel-dev/cupel/shared/superpath"
 )
 
-// columnsPerStatement, at up to a kilobyte each, stay inside the Data API's limit.
+// columnsPerStatement, at up to 1.3 KB each, stay inside the Data API's limit.
 const columnsPerStatement = 100
 
 // reading is how a table's rows come out of items.

@@ -28,9 +28,10 @@ var conversions = map[string][][2]string{
 	"type: float": {
 		{`0.30000000000000004`, "0.30000000000000004"}, {`"1E+125"`, "1e+125"}, {`9007199254740993`, "!NULL"}, {`"1e999"`, "!NULL"},
 		{`"1e-999"`, "!NULL"}, {`3.14159265358979323846`, "!NULL"}, {`"Infinity"`, "!NULL"}, {`0`, "0"},
+		{`1.0000000000000002`, "1.0000000000000002"}, {`1.00000000000000022`, "!NULL"},
 	},
-	"type: real":    {{`1.5`, "1.5"}, {`16777217`, "!NULL"}, {`"1e39"`, "!NULL"}, {`"1e-46"`, "!NULL"}},
-	"type: boolean": {{`true`, "true"}, {`"False"`, "false"}, {`1`, "true"}, {`0`, "false"}, {`2`, "!NULL"}, {`"maybe"`, "!NULL"}},
+	"type: real":    {{`1.5`, "1.5"}, {`1.2345678`, "!NULL"}, {`16777217`, "!NULL"}, {`"1e39"`, "!NULL"}, {`"1e-46"`, "!NULL"}},
+	"type: boolean": {{`true`, "true"}, {`"False"`, "false"}, {`"TRUE"`, "true"}, {`1`, "true"}, {`0`, "false"}, {`2`, "!NULL"}, {`"maybe"`, "!NULL"}},
 	"type: varchar(4)": {
 		{`"éé"`, "éé"}, {`"ééa"`, "!NULL"}, {`"abcd "`, "!NULL"}, {`"a "`, "a "}, {`""`, ""}, {`1.50`, "1.50"}, {`true`, "true"}, {`false`, "!NULL"},
 		{`"'\\\""`, `'\"`}, {`"null"`, "null"},
@@ -134,7 +135,7 @@ func TestArrays(t *testing.T) {
 func TestAWideTable(t *testing.T) {
 	var columns []string
 	for i := range 205 {
-		columns = append(columns, fmt.Sprintf("c%d: {type: %s}", i, map[bool]string{true: "integer", false: "super"}[i%100 == 4]))
+		columns = append(columns, fmt.Sprintf("c%d: {type: %s}", i, map[bool]string{true: "integer", false: "date"}[i%100 == 4]))
 	}
 	r := streamtest.Start(t, keyed+", arrays: {wide: {path: list, columns: {"+strings.Join(columns, ", ")+"}}}")
 	r.Deliver(put("a", 1, `"list":[{"c4":1,"c104":2,"c204":3},{"c4":4,"c104":"x","c204":6}]`))

@@ -51,7 +51,8 @@ func convert(to redshift.Type, from config.TimeFormat) conversion {
 	case kind.IsFloat():
 		return float(kind)
 	case kind == redshift.Boolean:
-		return one("case when lower({t}) in ('true', '1') then true when lower({t}) in ('false', '0') then false end")
+		return one("case when {t} in ('true', '1') then true when {t} in ('false', '0') then false " +
+			"when lower({t}) in ('true', 'false') then lower({t}) = 'true' end")
 	case kind == redshift.Varbyte:
 		return conversion{steps: []string{
 			"to_varbyte(case when {t} ~ '^[A-Za-z0-9+/]*={0,2}$' and len({t}) % 4 = 0 then {t} end, 'base64')",
@@ -96,11 +97,14 @@ func exact(to redshift.Type) string {
 // number that it would turn into a neighbour.
 func float(kind redshift.Kind) conversion {
 	digits := "case when {t} ~ '^[-+]?(9[0-9]{15}|[0-9]{17,})([.]0*)?$' then 15 else 17 end"
+	// Most numbers are too short for their digits to need counting.
+	whole, length := 15, 17+len(".")
 	if kind == redshift.Real {
-		digits = "7"
+		digits, whole, length = "7", 7, 7+len(".")
 	}
-	double := fmt.Sprintf("try_cast(case when {t} ~ '^[-+]?[0-9]+([.][0-9]+)?([eE][-+]?0*([12]?[0-9]{1,2}|30[0-7]))?$' "+
-		"and len({t}) < 200 and len(btrim(replace(split_part(lower({t}), 'e', 1), '.', ''), '+-0')) <= %s then {t} end as double precision)", digits)
+	double := fmt.Sprintf("try_cast(case when {t} ~ '^-?[0-9]{1,%d}([.][0-9]+)?$' and octet_length({t}) <= %d then {t} "+
+		"when {t} ~ '^[-+]?[0-9]+([.][0-9]+)?([eE][-+]?0*([12]?[0-9]{1,2}|30[0-7]))?$' and len({t}) < 200 "+
+		"and len(btrim(replace(split_part(lower({t}), 'e', 1), '.', ''), '+-0')) <= %s then {t} end as double precision)", whole, length, digits)
 	if kind == redshift.Double {
 		return one(double)
 	}
@@ -109,11 +113,11 @@ func float(kind redshift.Kind) conversion {
 
 // clock reads ISO 8601 text that matches pattern, and whose microseconds end at width.
 func clock(pattern string, width int, kind redshift.Kind) conversion {
+	usual := strings.NewReplacer("[Tt ]", "[T ]", "[Zz]", "Z", "[.][0-9]+", "[.][0-9]{1,6}").Replace(pattern)
 	return conversion{
-		steps: []string{fmt.Sprintf("try_cast(case when {t} ~ '^%s$' then replace(replace("+
-			"case when {t} ~ '[.][0-9]{7}' then upper(left({t}, %d) || regexp_substr({t}, '([Zz]|[-+][0-9:]+)$')) "+
-			"when strpos({t}, 't') + strpos({t}, 'z') > 0 then upper({t}) else {t} end"+
-			", 'T', ' '), 'Z', '+00') end as %s)", pattern, width, kind)},
+		steps: []string{fmt.Sprintf("try_cast(replace(replace(case when {t} ~ '^%s$' then {t} when {t} ~ '^%s$' then upper("+
+			"case when {t} ~ '[.][0-9]{7}' then left({t}, %d) || regexp_substr({t}, '([Zz]|[-+][0-9:]+)$') else {t} end"+
+			") end, 'T', ' '), 'Z', '+00') as %s)", usual, pattern, width, kind)},
 		cut: "{t} ~ '[.][0-9]{6}0*[1-9]'",
 	}
 }
