@@ -111,7 +111,7 @@ func trim(c *call) value {
 	if c.node.Name == "rtrim" && chars.text == " " && !v.constant {
 		return c.withoutPadding(v)
 	}
-	result := typed(v.typ, "%s(%s, %s)", strings.TrimPrefix(c.node.Name, "b"), v, chars)
+	result := typed(v.typ, "rs_%s(%s, %s)", c.node.Name, v, chars)
 	result.unpadded = c.node.Name != "ltrim" && strings.Contains(chars.text, " ")
 	return result
 }
