@@ -68,20 +68,16 @@ func (r *reader) fail(err error) int {
 
 func (r *reader) unexpected(at int) int { return r.fail(fmt.Errorf("invalid JSON at offset %d", at)) }
 
-// skip passes blanks.
+// skip passes blanks. Most text has none, so what would be there otherwise is looked for first.
 func (r *reader) skip(at int) int {
-	if at < len(r.in) && r.in[at] <= ' ' {
-		at = r.dropBlanks(at)
-	}
-	return at
-}
-
-func (r *reader) dropBlanks(at int) int {
 	end := scan.Space(r.in, at)
-	r.replace(at, end, "")
+	if end > at {
+		r.replace(at, end, "")
+	}
 	return end
 }
 
+// value may start with blanks.
 func (r *reader) value(at, depth int, name *scan.Name) (end int) {
 	switch c := scan.At(r.in, at); {
 	case c == '"':
@@ -95,6 +91,8 @@ func (r *reader) value(at, depth int, name *scan.Name) (end int) {
 		return r.array(at, depth+1, name)
 	case c == '{':
 		return r.object(at, depth+1, name)
+	case c <= ' ' && scan.Space(r.in, at) > at:
+		return r.value(r.skip(at), depth, name)
 	}
 	if end = scan.Word(r.in, at); end == scan.Bad {
 		return r.unexpected(at)
@@ -107,9 +105,12 @@ func (r *reader) array(at, depth int, name *scan.Name) int {
 		return at + 1
 	}
 	for {
-		switch at = r.skip(r.value(at, depth, name)); scan.At(r.in, at) {
+		if at = r.value(at, depth, name); scan.At(r.in, at) <= ' ' {
+			at = r.skip(at)
+		}
+		switch scan.At(r.in, at) {
 		case ',':
-			at = r.skip(at + 1)
+			at++
 		case ']':
 			return at + 1
 		default:
@@ -120,8 +121,10 @@ func (r *reader) array(at, depth int, name *scan.Name) int {
 
 func (r *reader) object(at, depth int, name *scan.Name) int {
 	in, start := r.in, len(r.out)+at-r.copied
-	if at = r.skip(at + 1); scan.At(in, at) == '}' {
-		return at + 1
+	if at++; scan.At(in, at) != '"' {
+		if at = r.skip(at); scan.At(in, at) == '}' {
+			return at + 1
+		}
 	}
 	// others are the keys that are not remembered.
 	others, repeated := make([]string, 0, 16), false
@@ -143,16 +146,22 @@ func (r *reader) object(at, depth int, name *scan.Name) int {
 				break
 			}
 		}
-		if at++; scan.At(in, at) == '"' {
+		switch at++; {
+		case scan.At(in, at) == '"':
 			_, at = r.text(at)
-		} else {
-			at = r.value(r.skip(at), depth, name)
+		case scan.At(in, at)-'0' <= 9:
+			at = r.number(at)
+		default:
+			at = r.value(at, depth, name)
 		}
 		if scan.At(in, at) == ',' && scan.At(in, at+1) == '"' {
 			at++
 			continue
 		}
-		if at = r.skip(at); scan.At(in, at) == '}' {
+		if scan.At(in, at) != '}' {
+			at = r.skip(at)
+		}
+		if scan.At(in, at) == '}' {
 			if repeated || len(others) > 1 && repeats(others) {
 				return r.dropDuplicates(start, at+1)
 			}
