@@ -53,6 +53,8 @@ const (
 	// scanBytes for each core hold the blocks that a DELETE is reading, apart from long values.
 	scanBytes    = 4 << 20
 	ballastBytes = 24 << 20
+	// poolBytes are for each core. Idle blocks are held on top of the limit, so with more, long work would outgrow it.
+	poolBytes = 32 << 20
 
 	limitSQL = "parse_formatted_bytes(current_setting('memory_limit'))::bigint"
 )
@@ -81,13 +83,13 @@ func (db *DB) IsLifted() bool {
 	return db.memory.lifted
 }
 
-// PoolBlocks makes DuckDB keep the blocks that it frees, for its next ones, which saves large work
-// a quarter of its page faults. It would cost a small command some tens of megabytes.
+// PoolBlocks makes DuckDB keep some of the blocks that it frees, for its next ones, which saves large
+// work a fifth of its page faults. It would cost a small command some tens of megabytes.
 func (db *DB) PoolBlocks() {
-	// If this fails, as it does where the limit is more than the machine has, statements are only slower.
+	// If this fails, statements are only slower.
 	db.memory.pooled.Do(func() {
 		db.memory.ballast = make([]byte, ballastBytes)
-		_, _ = db.pool.ExecContext(context.Background(), "set global block_allocator_memory = "+Literal(firstMemoryLimit()))
+		_, _ = db.pool.ExecContext(context.Background(), fmt.Sprintf("set global block_allocator_memory = '%dB'", poolBytes*Cores))
 	})
 }
 

@@ -50,8 +50,11 @@ func settings(dir string) map[string]string {
 		// See workers. A statement also spins while it waits for an I/O thread.
 		"threads":       "1",
 		"async_threads": "0",
-		// These build a dictionary for each block, which with small blocks takes longer than the load.
-		"disabled_compression_methods": "fsst,dict_fsst,zstd",
+		// Dictionaries are built for each block, which with small blocks takes longer than the load.
+		// Packing bits takes a twentieth of a load, mostly on hashes that it cannot shrink.
+		"disabled_compression_methods": "fsst,dict_fsst,zstd,bitpacking",
+		// A group of rows is written while the processor's cache still holds it.
+		"write_buffer_row_group_count": "1",
 		// DuckDB would otherwise keep every block that it has touched, up to most of the machine's memory.
 		"memory_limit":   firstMemoryLimit(),
 		"temp_directory": filepath.Join(dir, "spill"),
