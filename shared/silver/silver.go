@@ -24,7 +24,7 @@ import (
 const (
 	// Redshift is at its best with few, large steps. The local warehouse must fit one in memory.
 	stepRows      = 20_000_000
-	localStepRows = 1_000_000
+	localStepRows = 1_250_000
 	// maxRebuildTurn bounds how long a run with a deadline keeps its models waiting on a rebuild.
 	maxRebuildTurn = 3 * time.Minute
 )
