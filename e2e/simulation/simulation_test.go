@@ -9,7 +9,10 @@ import (
 	"flag"
 	"fmt"
 	"regexp"
+	"runtime"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // schedulesPerWorld is how many schedules share a warehouse, and so a history.
@@ -21,15 +24,21 @@ var (
 )
 
 func TestFaults(t *testing.T) {
+	// Parallel subtests would each keep their warehouse in memory until the last had ended.
+	var worlds errgroup.Group
+	worlds.SetLimit(runtime.NumCPU())
 	for i := 0; i*schedulesPerWorld < *schedules; i++ {
 		seed := *seed + uint64(i)
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			t.Parallel()
-			if err := newWorld(t, seed).live(); err != nil {
-				t.Error(err)
-			}
+		worlds.Go(func() error {
+			t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+				if err := newWorld(t, seed).live(); err != nil {
+					t.Error(err)
+				}
+			})
+			return nil
 		})
 	}
+	_ = worlds.Wait()
 }
 
 // Without the ledger's check, a file whose load was not seen to commit is loaded again.
