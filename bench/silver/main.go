@@ -50,7 +50,7 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 7, "how many times to load the short history")
 	keep := flag.String("keep", "", "work in a new folder inside this one, and leave it there")
 	alone := flag.String("alone", "", "only have DuckDB read this file; the benchmark runs itself so")
-	names := flag.String("shape", "orders,clicks", "the kinds of record to time")
+	names := flag.String("shape", "orders,clicks,trips", "the kinds of record to time")
 	flag.Parse()
 	for name := range strings.SplitSeq(*names, ",") {
 		var err error

@@ -20,7 +20,7 @@ type shape struct {
 	record func(out io.Writer, r *rand.Rand, key uint64, first bool, millis int64)
 }
 
-var shapes = map[string]shape{orders.name: orders, clicks.name: clicks}
+var shapes = map[string]shape{orders.name: orders, clicks.name: clicks, trips.name: trips}
 
 // newKeys is the share of a history's records that are a new item's first.
 const newKeys = 0.7
