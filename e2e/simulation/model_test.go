@@ -13,10 +13,15 @@ type release struct {
 	factor int
 	// wide gives silver and gold another column.
 	wide bool
+	// tagged gives the stream an array table. Without one, silver is staged as it is ranked.
+	tagged bool
 }
 
 func (r release) files() map[string]string {
-	column, selected := "", ""
+	column, selected, arrays := "", "", ""
+	if r.tagged {
+		arrays = "tags: {path: tags, columns: {label: {path: ., type: integer}}}"
+	}
 	if r.wide {
 		column, selected = ", again: {path: amount, type: bigint}", ", max(again) as most"
 	}
@@ -29,7 +34,7 @@ streams:
     type: dynamodb
     key: [id]
     columns: {ward: integer, amount: integer` + column + `}
-    arrays: {tags: {path: tags, columns: {label: {path: ., type: integer}}}}
+    arrays: {` + arrays + `}
 jobs:
   one: {every: 1m, threads: 1}
   two: {every: 1m, threads: 2}
@@ -103,7 +108,9 @@ func (m *model) rows(r release) []string {
 	totals := map[int]int{}
 	for key, c := range latest {
 		totals[c.ward] += c.amount * r.factor
-		rows = append(rows, fmt.Sprintf("items|%d|%d", key, c.amount), fmt.Sprintf("tags|%d|%d", key, c.amount), fmt.Sprintf("tags|%d|%[1]d", key))
+		if rows = append(rows, fmt.Sprintf("items|%d|%d", key, c.amount)); r.tagged {
+			rows = append(rows, fmt.Sprintf("tags|%d|%d", key, c.amount), fmt.Sprintf("tags|%d|%[1]d", key))
+		}
 	}
 	for ward, total := range totals {
 		for _, table := range []string{"seen", "published", "partitioned"} {
@@ -114,18 +121,29 @@ func (m *model) rows(r release) []string {
 	return rows
 }
 
-const rowsSQL = `select 'bronze', 0, count(*) from bronze.items
+func rowsSQL(tagged bool) string {
+	sql := `select 'bronze', 0, count(*) from bronze.items
 union all select 'appended', 0, count(*) from analytics.appended
 union all select 'items', primary_key::int, amount from silver.items
-union all select 'tags', primary_key::int, label from silver.tags
 union all select 'seen', ward, total from analytics.seen
 union all select 'published', ward, total from analytics.published
 union all select 'partitioned', ward, total from analytics.partitioned`
+	if tagged {
+		sql += " union all select 'tags', primary_key::int, label from silver.tags"
+	}
+	return sql
+}
 
-// readersSQL are queries that give 1 at every moment after the first build.
-var readersSQL = []string{
-	"select count(*) from silver.items i join silver.tags t using (primary_key) where i.ward = 0 and t.position = 0 and t.label = i.amount",
-	"select count(*) from analytics.seen where ward = 0",
-	"select count(*) from analytics.published where ward = 0",
-	"select count(*) from analytics.partitioned where ward = 0",
+// readersSQL returns queries that give 1 at every moment after the first build.
+func readersSQL(tagged bool) []string {
+	items := "select count(*) from silver.items where ward = 0"
+	if tagged {
+		items = "select count(*) from silver.items i join silver.tags t using (primary_key) where i.ward = 0 and t.position = 0 and t.label = i.amount"
+	}
+	return []string{
+		items,
+		"select count(*) from analytics.seen where ward = 0",
+		"select count(*) from analytics.published where ward = 0",
+		"select count(*) from analytics.partitioned where ward = 0",
+	}
 }

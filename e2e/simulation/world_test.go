@@ -39,6 +39,8 @@ type world struct {
 	server *localtest.Server
 	conn   *target.Conn
 	model  model
+	// tagged holds for all of its releases.
+	tagged bool
 	// sabotage, if set, changes each request to the Data API.
 	sabotage func([]byte) []byte
 
@@ -55,7 +57,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
-	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0))}
+	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), tagged: seed%2 == 1}
 	w.server, w.conn = targettest.Start(t)
 	var statements atomic.Uint64
 	w.server.OnStatement(func(_ context.Context, sql string) error {
@@ -80,7 +82,7 @@ func (w *world) read(writer string) {
 	answered := make(chan struct{})
 	w.readers.Go(func() {
 		defer close(answered)
-		for _, sql := range readersSQL {
+		for _, sql := range readersSQL(w.tagged) {
 			if rows, err := w.server.Try("", sql); err != nil || rows[0] != "1" {
 				w.misread.Store(new(fmt.Errorf("before %.80q, %q gave %q: %w", writer, sql, rows, err)))
 			}
@@ -110,7 +112,7 @@ func (w *world) live() error {
 }
 
 func (w *world) deploy() {
-	w.release = release{factor: 1 + w.random.IntN(2), wide: w.random.IntN(2) == 0}
+	w.release = release{factor: 1 + w.random.IntN(2), wide: w.random.IntN(2) == 0, tagged: w.tagged}
 	w.dir = testkit.Dir(w, w.release.files())
 	w.story = append(w.story, fmt.Sprintf("deploy %+v", w.release))
 }
@@ -184,7 +186,7 @@ func (w *world) settle(job string) error {
 	if w.readers.Wait(); w.misread.Load() != nil {
 		return *w.misread.Load()
 	}
-	if diff := cmp.Diff(w.model.rows(w.release), slices.Sorted(slices.Values(w.server.Query(rowsSQL)))); diff != "" {
+	if diff := cmp.Diff(w.model.rows(w.release), slices.Sorted(slices.Values(w.server.Query(rowsSQL(w.tagged))))); diff != "" {
 		return errors.New(diff)
 	}
 	if got := w.quarantined(); got != w.model.refused {
