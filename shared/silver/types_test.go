@@ -82,8 +82,11 @@ func TestEveryValueFitsOrIsCounted(t *testing.T) {
 				wantMisfits = append(wantMisfits, key+" "+c[0])
 			}
 		}
-		r.Deliver(rows...)
+		// Some rows come twice, to tie with their stored versions or with each other.
+		r.Deliver(rows[:len(rows)/2]...)
 		counted := r.Build()[name].Misfits["v"]
+		r.Deliver(slices.Concat(rows, rows[len(rows)-2:])...)
+		counted += r.Build()[name].Misfits["v"]
 		table, err := r.Conn.Warehouse.Query(t.Context(), "select primary_key, v, case when v is null then 1 else 0 end from silver."+name)
 		r.Must(err)
 		var got []string

@@ -68,7 +68,7 @@ func (r *reader) fail(err error) int {
 
 func (r *reader) unexpected(at int) int { return r.fail(fmt.Errorf("invalid JSON at offset %d", at)) }
 
-// skip passes blanks. Most text has none, so what would be there otherwise is looked for first.
+// skip passes blanks. Most text has none, so callers first look for what should come next.
 func (r *reader) skip(at int) int {
 	end := scan.Space(r.in, at)
 	if end > at {
@@ -122,9 +122,10 @@ func (r *reader) array(at, depth int, name *scan.Name) int {
 func (r *reader) object(at, depth int, name *scan.Name) int {
 	in, start := r.in, len(r.out)+at-r.copied
 	if at++; scan.At(in, at) != '"' {
-		if at = r.skip(at); scan.At(in, at) == '}' {
-			return at + 1
-		}
+		at = r.skip(at)
+	}
+	if scan.At(in, at) == '}' {
+		return at + 1
 	}
 	// others are the keys that are not remembered.
 	others, repeated := make([]string, 0, 16), false
@@ -138,13 +139,12 @@ func (r *reader) object(at, depth int, name *scan.Name) int {
 				others = append(others, key)
 			}
 		}
-		if name.IsKnown() && name.Repeats() {
-			repeated = true
+		repeated = name.IsKnown() && name.Repeats() || repeated
+		if scan.At(in, at) != ':' {
+			at = r.skip(at)
 		}
 		if scan.At(in, at) != ':' {
-			if at = r.skip(at); scan.At(in, at) != ':' {
-				break
-			}
+			break
 		}
 		switch at++; {
 		case scan.At(in, at) == '"':
