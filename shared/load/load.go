@@ -99,6 +99,9 @@ type load struct {
 	repairs map[string]*repair
 	scratch []string
 	doubted bool
+	// ledgerCheck is the index of the plan's statement that aborts on a loaded file.
+	ledgerCheck int
+	rechecked   bool
 }
 
 func (l *load) run(ctx context.Context) error {
@@ -149,6 +152,11 @@ func (l *load) recover(ctx context.Context, failed *warehouse.Error) (bool, erro
 	if len(loaded) > 0 {
 		err := l.archive(ctx, loaded)
 		return err == nil, err
+	}
+	// An earlier invocation's batch may have met a loaded file that another run has since archived.
+	if failed.Index == l.ledgerCheck && !l.rechecked {
+		l.rechecked = true
+		return true, nil
 	}
 	mended, err := l.salvage(ctx, failed)
 	if errors.Is(err, lake.ErrNotFound) {

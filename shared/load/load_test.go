@@ -147,6 +147,27 @@ func TestALoadOutlivesItsRun(t *testing.T) {
 	r.Want(keys, "a")
 }
 
+func TestALoadGoesOnOnceTheFileThatFailedItHasLeft(t *testing.T) {
+	r := streamtest.Start(t, events)
+	put := func() { r.Must(inbox.Put(t.Context(), r.Conn.Lake, "s", "twice", []byte(row("a")))) }
+	put()
+	r.Load()
+	put()
+	again := r.Keys("inbox/")
+	r.Deliver(row("b"))
+	store, hold := r.Store(), r.Hold("a.etag = b.etag")
+	ctx, stop := context.WithTimeout(t.Context(), time.Second)
+	defer stop()
+	if _, _, err := load.Stream(ctx, r.Conn, store, r.Stream); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("got %v", err)
+	}
+	hold.Release()
+	r.Must(r.Conn.Lake.Delete(t.Context(), again...))
+	_, _, err := load.Stream(t.Context(), r.Conn, store, r.Stream)
+	r.Must(err)
+	r.Want(loaded, "a|1", "b|2")
+}
+
 func TestASetIsLoadedWholeOrNotAtAll(t *testing.T) {
 	r := streamtest.Start(t, events)
 	for _, key := range []string{"a", "b"} {

@@ -113,6 +113,7 @@ func (l *load) planRows(ctx context.Context, change *state.Change, at *Position,
 	sql := change.Commit
 	if len(l.files) > 0 {
 		sql = append(sql, recordFilesSQL(l.ledger, l.files, at.LoadID, l.store.Now())...)
+		l.ledgerCheck = len(sql) - 1
 	}
 	sql = append(sql, copies...)
 	if landed {
