@@ -55,7 +55,7 @@ func writeTrip(out io.Writer, r *rand.Rand, key uint64, _ bool, millis int64) {
 	for i := range route {
 		route[i] = place()
 	}
-	// Times are late by up to 63 thousandths of the history's clock, and no two are the same.
+	// An event is late by up to 63 places in the file, and no two have the same time.
 	const spread = 64
 	emitted := (millis-r.Int64N(spread))*spread + millis%spread - 1_700_000_000_000*(spread-1)
 	id, requested := key*scatter, time.UnixMilli(emitted-r.Int64N(3_600_000)).In(time.FixedZone("", 3600))

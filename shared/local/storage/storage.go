@@ -51,7 +51,7 @@ func settings(dir string) map[string]string {
 		"threads":       "1",
 		"async_threads": "0",
 		// Dictionaries are built for each block, which with small blocks takes longer than the load.
-		// Packing bits takes a twentieth of a load, mostly on hashes that it cannot shrink.
+		// Packing bits takes about a thirtieth of the time from file to silver.
 		"disabled_compression_methods": "fsst,dict_fsst,zstd,bitpacking",
 		// A group of rows is written while the processor's cache still holds it.
 		"write_buffer_row_group_count": "1",
